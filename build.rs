@@ -1,0 +1,105 @@
+//! Indexes the built-in table, so that a call decodes only the entries for the programs in its line.
+
+#[allow(dead_code, reason = "the build needs only part of what it shares with the library")]
+#[path = "src/table"]
+mod table {
+    pub mod format;
+    pub mod pattern;
+    pub mod schema;
+}
+
+#[path = "src/shell"]
+mod shell {
+    mod braces;
+    pub use braces::expand_braces;
+}
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use table::pattern::{Glob, Patterns};
+use table::schema::{Entry, Examples, File};
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome {
+    println!("cargo::rerun-if-changed=rewrites");
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("rewrites");
+    let (mut sources, mut entries, mut formats) = (String::new(), Vec::new(), String::new());
+    for path in toml_files(&root)? {
+        let name = path.strip_prefix(&root)?.display().to_string();
+        let file: File = toml::from_str(&fs::read_to_string(&path)?).unwrap_or_else(|error| panic!("{name}: {error}"));
+        writeln!(sources, "({name:?}, include_str!({path:?})),")?;
+        for format in &file.format {
+            format.validate().map_err(|error| format!("{name}: format {}: {error}", format.id))?;
+            writeln!(formats, "{},", blob(format)?)?;
+        }
+        entries.extend(entries_of(file));
+    }
+    let mut code = format!("pub static SOURCES: &[(&str, &str)] = &[{sources}];\n");
+    writeln!(code, "pub static FORMATS: &[&[u8]] = &[{formats}];")?;
+    index(&entries, &mut code)?;
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("table.rs"), code)?)
+}
+
+/// A folder's own files by name, then its subfolders': the order in which rules are tried.
+fn toml_files(folder: &Path) -> Outcome<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
+    paths.sort();
+    let (folders, mut files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    for folder in folders {
+        files.extend(toml_files(&folder)?);
+    }
+    Ok(files)
+}
+
+fn entries_of(file: File) -> Vec<Entry> {
+    let rules = file.rule.into_iter().map(|mut rule| {
+        rule.examples = Examples::default();
+        Entry::Rule { rule: Box::new(rule), pack: file.pack.clone(), opt_in: file.opt_in }
+    });
+    let tools = file.tool.into_iter().map(|tool| Entry::Tool(Box::new(tool)));
+    let wrappers = file.wrapper.into_iter().map(|wrapper| Entry::Wrapper(Box::new(wrapper)));
+    rules.chain(tools).chain(wrappers).collect()
+}
+
+/// Writes the entries, and which of them each program's name, or each beginning of one, leads to.
+fn index(entries: &[Entry], code: &mut String) -> Outcome {
+    fn programs(patterns: &Patterns) -> Vec<&Glob> {
+        patterns.0.iter().map(|pattern| &pattern.program).collect()
+    }
+    let [mut by_name, mut by_prefix] = [const { BTreeMap::<&str, Vec<u16>>::new() }; 2];
+    let mut blobs = String::new();
+    for (number, entry) in (0..).zip(entries) {
+        writeln!(blobs, "{},", blob(entry)?)?;
+        let globs = match entry {
+            Entry::Rule { rule, .. } => programs(&rule.patterns),
+            Entry::Wrapper(wrapper) => programs(&wrapper.patterns),
+            Entry::Tool(tool) => vec![&tool.name],
+        };
+        for name in globs.into_iter().flat_map(Glob::alternatives) {
+            let numbers = match name.split_once(['*', '?', '[']) {
+                Some((prefix, _)) if !matches!(name, "[" | "[[") => by_prefix.entry(prefix).or_default(),
+                _ => by_name.entry(name).or_default(),
+            };
+            if numbers.last() != Some(&number) {
+                numbers.push(number);
+            }
+        }
+    }
+    writeln!(code, "static ENTRIES: &[&[u8]] = &[{blobs}];")?;
+    for (name, map) in [("BY_NAME", by_name), ("BY_PREFIX", by_prefix)] {
+        let rows: String = map.iter().map(|(key, numbers)| format!("({key:?}, &{numbers:?}),\n")).collect();
+        writeln!(code, "static {name}: &[(&str, &[u16])] = &[{rows}];")?;
+    }
+    Ok(())
+}
+
+fn blob(value: &impl serde::Serialize) -> Outcome<String> {
+    let bytes = postcard::to_allocvec(value).map_err(|error| error.to_string())?;
+    Ok(format!("b\"{}\"", bytes.escape_ascii()))
+}

@@ -1,0 +1,50 @@
+//! `rewrite`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::terminal::{complain, report_problems};
+use crate::decide::{Context, Verdict};
+use crate::shell::Unparsed;
+use crate::system;
+
+const STATUS: &str = "\
+Exit status:
+  0  rewritten; the new line is on stdout
+  1  unchanged; nothing is on stdout
+  2  blocked; the reason is on stderr
+  3  policy asks; the line as it was is on stdout, the reason on stderr";
+
+/// Print a line as a hook would rewrite it, for hook scripts of your own
+#[derive(clap::Args)]
+#[command(after_help = STATUS)]
+pub struct Args {
+    /// The line, in one argument; several are joined with spaces
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    pub line: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let context = Context::here();
+        report_problems(&context);
+        let line = self.line.join(" ");
+        let judged = context.judge(&line);
+        let (status, printed) = match judged.objection() {
+            Some(objection) => {
+                complain(objection.reason);
+                if objection.verdict == Verdict::Block { (2, None) } else { (3, Some(line.clone())) }
+            }
+            None => judged.rewrite(system::name_on_path()).map_or((1, None), |rewrite| (0, Some(rewrite.line))),
+        };
+        if let Some(limit) = judged.limit().filter(|limit| status == 1 && !matches!(limit, Unparsed::Syntax { .. })) {
+            complain(format_args!("not rewritten: {limit}"));
+        }
+        if let Some(line) = printed {
+            writeln!(io::stdout(), "{line}")?;
+        }
+        Ok(ExitCode::from(status))
+    }
+}

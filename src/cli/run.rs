@@ -1,0 +1,70 @@
+//! `run`, and a program named directly.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, IsTerminal};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::terminal::{complain, report_problems};
+use crate::decide::Context;
+use crate::run::{self, Ending};
+use crate::system;
+use crate::table::read::nearest;
+
+/// Run a program and condense its output
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rtk-like run -- cargo test\n  rtk-like run -c 'make && make test'")]
+pub struct Args {
+    /// Run this line with a shell instead
+    #[arg(short = 'c', long = "command", value_name = "LINE", conflicts_with = "words")]
+    line: Option<OsString>,
+    /// The shell for -c
+    #[arg(long, default_value = "sh", requires = "line")]
+    shell: OsString,
+    /// The program and its arguments
+    #[arg(trailing_var_arg = true, required_unless_present = "line", value_name = "PROGRAM")]
+    words: Vec<OsString>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        Ok(program(&self.line.map_or(self.words, |line| vec![self.shell, "-c".into(), line]), false))
+    }
+}
+
+/// Ends as the program did, or with 126 or 127 as a shell would.
+pub fn program(argv: &[OsString], raw: bool) -> ExitCode {
+    // A panic in the condenser is caught and the original printed; its message would only pollute the output.
+    std::panic::set_hook(Box::new(|_| {}));
+    let context = Context::here();
+    if !context.table.problems().is_empty() && io::stderr().is_terminal() {
+        report_problems(&context);
+    }
+    let name = argv.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+    match run::run(&context, &run::Caller::default(), argv, raw) {
+        Ending::Exited(status) => {
+            system::die_like(status);
+            ExitCode::from(system::shell_status(status) as u8)
+        }
+        Ending::Blocked(objection) => {
+            complain(objection.reason);
+            ExitCode::from(126)
+        }
+        Ending::NotStarted(error) if error.kind() == ErrorKind::NotFound => {
+            let cli = super::Cli::command();
+            let subcommands =
+                cli.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
+            let near =
+                nearest(&name, subcommands).filter(|near| strsim::osa_distance(near, &name) <= 1 + near.len() / 6);
+            let hint = near.map(|near| format!("; did you mean `{} {near}`?", system::own_name()));
+            complain(format_args!("{name}: command not found{}", hint.unwrap_or_default()));
+            ExitCode::from(127)
+        }
+        Ending::NotStarted(error) => {
+            complain(format_args!("{name}: {error}"));
+            ExitCode::from(126)
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Printing for people: colour where the terminal and `NO_COLOR` allow it, and no escapes from recorded text.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::decide::Context;
+use crate::system;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub fn stdout() -> impl Write {
+    anstream::stdout().lock()
+}
+
+/// One line on stderr. Unlike `eprintln!`, it does not panic when stderr is closed.
+pub fn complain(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{}: {message}", system::own_name());
+}
+
+pub fn report_problems(context: &Context) {
+    for problem in context.table.problems() {
+        complain(format_args!("{} (this file is left out)", safe(&problem.to_string())));
+    }
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let mut line = String::new();
+    // JSON escapes only the low control characters, and a terminal obeys others too.
+    for c in serde_json::to_string(value)?.chars() {
+        if is_unsafe(c) { write!(line, "\\u{:04x}", u32::from(c))? } else { line.push(c) }
+    }
+    Ok(writeln!(io::stdout(), "{line}")?)
+}
+
+/// Text from elsewhere on one line, with whatever a terminal would obey spelled out.
+pub fn safe(text: &str) -> String {
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

@@ -1,0 +1,264 @@
+//! From a line and the table to a decision: policy first, then the rewrite.
+
+mod conditions;
+mod examples;
+mod expand;
+mod invocation;
+mod place;
+mod policy;
+#[cfg(test)]
+mod properties;
+mod rewrite;
+mod unread;
+mod walk;
+mod wrapped;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+pub use examples::check_examples;
+pub use place::Place;
+pub use policy::{Objection, Verdict};
+pub use rewrite::{Rewrite, SUBCOMMANDS};
+
+use crate::shell::{self, Line, Unparsed};
+use crate::store::ledger::{self, Record};
+use crate::system::{self, Folders};
+use crate::table::{Action, Effect, Hint, Layer, Layered, Matched, Runs, Table};
+use conditions::Subject;
+use expand::Field;
+use invocation::Invocation;
+use rewrite::Treatment;
+use walk::Walk;
+
+/// A line, with every command that it starts and the rules that each meets.
+pub struct Judged<'t> {
+    table: &'t Table,
+    place: &'t Place,
+    text: &'t str,
+    line: Option<Line>,
+    invocations: Vec<Invocation<'t>>,
+    met: Vec<Met<'t>>,
+    unread: Vec<(String, Unparsed)>,
+    assigned: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy)]
+struct Met<'t> {
+    /// The strictest `ask` or `block` rule.
+    policy: Option<Layered<'t>>,
+    /// The first `proxy`, `compact` or `keep` rule.
+    rewrite: Option<(Layered<'t>, Matched)>,
+}
+
+/// What became of one command, for `explain`.
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub command: String,
+    /// How many wrappers it is inside of.
+    pub depth: usize,
+    pub rule: Option<String>,
+    pub layer: Option<Layer>,
+    pub action: Option<Action>,
+    pub why: String,
+}
+
+impl<'t> Judged<'t> {
+    pub fn line(table: &'t Table, place: &'t Place, text: &'t str) -> Self {
+        let mut walk = Walk::new(table, place);
+        let line = shell::parse(text).map_err(|why| walk.unread.push((text.to_owned(), why))).ok();
+        if let Some(line) = &line {
+            walk.line(line, &walk.outermost());
+        }
+        if walk.is_spent() {
+            walk.unread.push((text.to_owned(), Unparsed::TooLong));
+        }
+        Self::new(table, place, text, line, walk)
+    }
+
+    /// A command that is about to be started with these words. It is taken to read a pipe if `piped`.
+    pub fn words(table: &'t Table, place: &'t Place, words: &[String], piped: bool) -> Self {
+        let mut walk = Walk::new(table, place);
+        let fields: Vec<_> =
+            words.iter().map(|word| Field { text: word.clone(), fixed: true, ..Field::default() }).collect();
+        let mut surroundings = walk.outermost();
+        surroundings.input.piped = piped;
+        walk.invoke(&fields, surroundings);
+        if walk.is_spent() {
+            walk.unread.push((words.join(" "), Unparsed::TooLong));
+        }
+        Self::new(table, place, "", None, walk)
+    }
+
+    fn new(table: &'t Table, place: &'t Place, text: &'t str, line: Option<Line>, walk: Walk<'t>) -> Self {
+        let Walk { invocations, unread, assigned, .. } = walk;
+        let mut rules_by_program = HashMap::new();
+        let meet = |index: usize| {
+            let subject = Subject { table, place, all: &invocations, index };
+            let program = invocations[index].program();
+            let rules: &Vec<_> = rules_by_program.entry(program).or_insert_with(|| table.rules(program));
+            let mut rewriting = rules.iter().filter(|rule| !rule.rule.action.is_policy());
+            Met {
+                policy: policy::strictest(subject, rules),
+                rewrite: rewriting.find_map(|&rule| Some((rule, subject.meets(rule)?))),
+            }
+        };
+        let met = (0..invocations.len()).map(meet).collect();
+        Self { table, place, text, line, invocations, met, unread, assigned }
+    }
+
+    /// The parsed line, if it parsed.
+    pub fn syntax(&self) -> Option<&Line> {
+        self.line.as_ref()
+    }
+
+    /// Why the line, or a script inside it, could not be followed.
+    pub fn limit(&self) -> Option<&Unparsed> {
+        self.unread.first().map(|(_, why)| why)
+    }
+
+    /// The words of every command, those inside wrappers too.
+    pub fn commands(&self) -> impl Iterator<Item = &[String]> {
+        self.invocations
+            .iter()
+            .map(|invocation| invocation.arguments.words.as_slice())
+            .filter(|words| !words.is_empty())
+    }
+
+    /// The invocations that are the line's own commands.
+    fn roots(&self) -> impl Iterator<Item = usize> {
+        (0..self.invocations.len()).filter(|&index| self.invocations[index].surroundings.parent.is_none())
+    }
+
+    /// Whether a command of the line is a condensing proxy, or one of its subcommands.
+    pub fn is_proxied(&self) -> bool {
+        self.invocations.iter().any(|invocation| invocation.wrapper.is_some_and(|wrapper| wrapper.proxy))
+    }
+
+    fn wants_raw(&self) -> bool {
+        self.assigned
+            .iter()
+            .any(|(name, value)| system::RAW_VARIABLES.contains(&name.as_str()) && system::is_truthy(value))
+    }
+
+    fn is_exact(&self, index: usize) -> bool {
+        let keeps = |(met, _): (Layered, Matched)| met.rule.action == Action::Keep && !met.rule.neutral;
+        self.invocations[index].surroundings.visible && self.met[index].rewrite.is_some_and(keeps)
+    }
+
+    fn effect(&self, index: usize) -> Effect {
+        let Invocation { arguments, tools, .. } = &self.invocations[index];
+        let Some((met, matched)) = self.met[index].rewrite else { return Effect::Change };
+        let mut changes = tools.iter().filter_map(|tool| tool.changes.as_ref());
+        if changes.any(|glob| arguments.has(glob, matched)) { Effect::Change } else { met.rule.effect }
+    }
+
+    /// Whether it is a wrapper that does nothing but start commands, all of which are known.
+    fn only_passes_on(&self, index: usize) -> bool {
+        let invocation = &self.invocations[index];
+        let passes = |wrapper: &crate::table::Wrapper| wrapper.transparent && wrapper.runs != Runs::Code;
+        invocation.wrapper.is_some_and(passes)
+            && invocation.descendants_end > index + 1
+            && !policy::is_local(&invocation.arguments.words[0])
+    }
+
+    /// Whether every command of the line only reads.
+    pub fn is_read_only(&self) -> bool {
+        let reads = |(index, invocation): (usize, &Invocation)| {
+            let known = invocation.arguments.words.first().is_some_and(|typed| !policy::is_local(typed));
+            known && invocation.writes.is_empty() && (self.effect(index) == Effect::Read || self.only_passes_on(index))
+        };
+        self.unread.is_empty() && self.assigned.is_empty() && self.invocations.iter().enumerate().all(reads)
+    }
+
+    /// What the condenser may assume about the line's output.
+    pub fn hint(&self) -> Hint {
+        let seen = || (0..self.invocations.len()).filter(|&index| self.invocations[index].surroundings.visible);
+        let innermost = seen().filter(|&index| self.invocations[index].descendants_end == index + 1);
+        Hint {
+            // What cannot be parsed may well be a file read.
+            exact: self.wants_raw()
+                || self.limit().is_some() && self.invocations.is_empty()
+                || seen().any(|index| self.is_exact(index)),
+            shapes: seen().filter_map(|index| self.met[index].rewrite?.0.rule.shape).collect(),
+            commands: innermost.map(|index| self.invocations[index].plain_words()).take(64).collect(),
+        }
+    }
+
+    /// The id of the rule that best stands for the line in the ledger, or else its first program.
+    pub fn label(&self) -> (Option<&str>, &str) {
+        let ruled = |index: &usize| self.met[*index].rewrite.is_some_and(|(met, _)| !met.rule.neutral);
+        let named =
+            |index: &usize| self.met[*index].rewrite.is_none() && !self.invocations[*index].program().is_empty();
+        let seen = || {
+            (0..self.invocations.len())
+                .filter(|&index| self.invocations[index].surroundings.visible && !self.only_passes_on(index))
+        };
+        let chosen = seen()
+            .find(|index| ruled(index) || (named(index) && self.invocations[*index].descendants_end == index + 1));
+        let Some(index) = chosen.or_else(|| seen().next()) else { return (None, "") };
+        (self.met[index].rewrite.map(|(met, _)| met.rule.id.as_str()), self.invocations[index].program())
+    }
+
+    pub fn findings(&self, installed: bool) -> Vec<Finding> {
+        let stopped = self.objection().is_some();
+        let mut treatments: HashMap<_, _> = self.treatments(installed).into_iter().collect();
+        let finding = |(index, invocation): (usize, &Invocation)| {
+            let Met { policy, rewrite } = self.met[index];
+            let met = policy.or(rewrite.map(|(met, _)| met));
+            let reason = met.and_then(|met| met.rule.reason.clone());
+            let why = match (treatments.remove(&index), reason) {
+                (_, Some(reason)) if policy.is_some() => reason,
+                _ if stopped => String::new(),
+                (Some(Treatment::Proxied(_)), _) => "goes through the proxy".to_owned(),
+                (Some(Treatment::Compacted(..)), _) => "gets its compact form".to_owned(),
+                (Some(Treatment::Left(_)) | None, Some(reason)) => reason,
+                (Some(Treatment::Left(why)), None) => format!("stays as it is: {why}"),
+                (None, None) => String::new(),
+            };
+            Finding {
+                command: invocation.display(),
+                depth: invocation.surroundings.depth,
+                rule: met.map(|met| met.rule.id.clone()),
+                layer: met.map(|met| met.layer),
+                action: met.map(|met| met.rule.action),
+                why,
+            }
+        };
+        let all = self.invocations.iter().enumerate().map(finding);
+        all.filter(|finding| !finding.command.is_empty() || finding.rule.is_some()).collect()
+    }
+}
+
+/// Everything that a call needs to know about where it runs.
+pub struct Context {
+    pub folders: Folders,
+    pub table: Table,
+    pub place: Place,
+}
+
+impl Context {
+    pub fn at(cwd: &Path) -> Self {
+        let folders = Folders::find();
+        Self { table: Table::load(&folders, cwd), place: Place::new(&folders, cwd), folders }
+    }
+
+    pub fn here() -> Self {
+        Self::at(&system::working_directory())
+    }
+
+    pub fn judge<'a>(&'a self, line: &'a str) -> Judged<'a> {
+        Judged::line(&self.table, &self.place, line)
+    }
+
+    /// Adds a record to the ledger, filed under this project.
+    pub fn record(&self, record: Record) {
+        let settings = &self.table.settings;
+        if settings.ledger {
+            let project = ledger::text(self.place.project().unwrap_or(&self.place.cwd));
+            ledger::append(&self.folders, Record { project, text: record.text.filter(|_| settings.trace), ..record });
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Where a line runs: the folders that its paths are resolved against and compared with.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use crate::system::Folders;
+use crate::table::{Glob, path_matches};
+
+/// Stands for a folder or value that the line does not tell. It parses as an unknown value too.
+pub const UNKNOWN: &str = "$?";
+
+pub struct Place {
+    pub cwd: String,
+    pub home: String,
+    folders: Folders,
+    project: OnceCell<Option<String>>,
+    /// The checked-out branch, if it is to be assumed rather than read from the disk.
+    branch: Option<String>,
+}
+
+impl Place {
+    pub fn new(folders: &Folders, cwd: &Path) -> Self {
+        let text = |path: &Path| resolve("/", &path.to_string_lossy());
+        Self {
+            cwd: text(cwd),
+            home: text(&folders.home),
+            folders: folders.clone(),
+            project: OnceCell::new(),
+            branch: None,
+        }
+    }
+
+    /// The made-up place in which rules' examples are judged: `/home/dev/project`, on the branch `main`.
+    pub fn example() -> Self {
+        let folders = Folders::under(Path::new("/home/dev"));
+        let place = Self::new(&folders, &folders.home.join("project"));
+        Self { project: OnceCell::from(Some(place.cwd.clone())), branch: Some("main".to_owned()), ..place }
+    }
+
+    /// The repository around the working directory, or else that directory; but never home or a folder above it.
+    pub fn project(&self) -> Option<&str> {
+        let find = || {
+            let below_home = |folder: &&Path| !Path::new(&self.home).starts_with(folder);
+            let mut folders = Path::new(&self.cwd).ancestors().take_while(below_home).peekable();
+            let cwd = folders.peek().copied();
+            folders.find(|folder| folder.join(".git").exists()).or(cwd).map(|folder| folder.to_string_lossy().into())
+        };
+        self.project.get_or_init(find).as_deref()
+    }
+
+    /// The git branch that is checked out in a folder.
+    pub fn branch(&self, folder: &str) -> Option<String> {
+        if self.branch.is_some() || !folder.starts_with('/') {
+            return self.branch.clone();
+        }
+        let git = Path::new(folder).ancestors().map(|folder| folder.join(".git")).find(|git| git.exists())?;
+        let read = |file: &Path| file.is_file().then(|| std::fs::read_to_string(file).ok()).flatten();
+        let linked = read(&git).and_then(|link| Some(git.parent()?.join(link.trim().strip_prefix("gitdir: ")?)));
+        Some(read(&linked.unwrap_or(git).join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+    }
+
+    /// Whether a resolved path fits a glob. `~` and `$PROJECT` by themselves also fit every folder that holds them.
+    pub fn fits(&self, glob: &Glob, path: &str) -> bool {
+        glob.alternatives().any(|glob| {
+            let (anchor, rest) = glob.split_once('/').unwrap_or((glob, ""));
+            let base = match anchor {
+                "~" => Some(Path::new(&self.home)),
+                "$PROJECT" => self.project().map(Path::new),
+                "$CONFIG" => Some(self.folders.config.as_path()),
+                "$STATE" => Some(self.folders.state.as_path()),
+                "" => Some(Path::new("/")),
+                _ => return path_matches(&format!("**/{}", glob.trim_start_matches("**/")), path),
+            };
+            let (base, rest) = match rest.strip_prefix("../") {
+                Some(rest) => (base.and_then(Path::parent), rest),
+                None => (base, rest),
+            };
+            base.is_some_and(|base| match Path::new(path).strip_prefix(base) {
+                Ok(inside) => path_matches(rest, &inside.to_string_lossy()),
+                Err(_) => glob == anchor && base.starts_with(path),
+            })
+        })
+    }
+
+    /// Whether a path is in a temporary folder, and has nothing to do with home or the project.
+    pub fn is_scratch(&self, path: &str) -> bool {
+        let path = Path::new(path);
+        let temporary = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/dev/shm"].map(Path::new);
+        let mut temporary = temporary.into_iter().chain(self.folders.spare_state.parent().filter(|temp| *temp != "/"));
+        let mut kept = [Some(self.home.as_str()), self.project()].into_iter().flatten().map(Path::new);
+        temporary.any(|temp| path.starts_with(temp))
+            && !kept.any(|kept| path.starts_with(kept) || kept.starts_with(path))
+    }
+}
+
+/// A path made absolute without touching the disk. Everything in a folder, `dir/*`, counts as the folder.
+pub fn resolve(cwd: &str, path: &str) -> String {
+    // No file system takes a longer path, and the cap keeps a chain of `cd`s from growing without bound.
+    if cwd.len() + path.len() > 4096 {
+        return UNKNOWN.to_owned();
+    }
+    let start = if path.starts_with(['/', '$']) { "" } else { cwd };
+    let rooted = if start.is_empty() { path } else { start }.starts_with('/');
+    let mut segments = Vec::new();
+    for segment in start.split('/').chain(path.split('/')) {
+        match segment {
+            "" | "." => {}
+            ".." if rooted || segments.len() > 1 => drop(segments.pop()),
+            segment => segments.push(segment),
+        }
+    }
+    while segments.last().is_some_and(|last| ["*", "**", ".*", ".[!.]*", ".[^.]*", ".??*"].contains(last)) {
+        segments.pop();
+    }
+    format!("{}{}", if rooted { "/" } else { "" }, segments.join("/"))
+}

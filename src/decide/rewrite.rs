@@ -1,0 +1,247 @@
+//! Rewriting: which commands get the proxy or their compact form, and the edits that give it to them.
+
+use std::ops::Range;
+
+use super::Judged;
+use super::invocation::Invocation;
+use crate::shell::{Command, Line, Sink, Source};
+use crate::system::is_own_name;
+use crate::table::{Action, Form, Matched, Rule};
+
+/// The words that mean something else after the proxy's name. A program with such a name goes through `run --`.
+pub const SUBCOMMANDS: &[&str] = &[
+    "hook",
+    "rewrite",
+    "explain",
+    "run",
+    "condense",
+    "show",
+    "init",
+    "doctor",
+    "rules",
+    "gain",
+    "log",
+    "discover",
+    "completions",
+    "manual",
+    "help",
+    // Kept for people coming from RTK.
+    "proxy",
+    "bypass",
+    "recall",
+    "pipe",
+    "read",
+    "err",
+    "test",
+    "summary",
+    "json",
+    "trust",
+    "untrust",
+    "verify",
+    "config",
+    "session",
+    "learn",
+    "cc-economics",
+    "hook-audit",
+    "telemetry",
+    "pipeline",
+    "methods",
+    "plugins",
+    "tasks",
+    "llm-proxy",
+    "smart",
+    "deps",
+    "lint",
+    "format",
+];
+
+/// A line with its edits made.
+#[derive(Debug)]
+pub struct Rewrite {
+    pub line: String,
+    /// The first rule that made an edit.
+    pub rule: String,
+    /// For each command that got the proxy, the words that the proxy is sure to be started with.
+    pub proxied: Vec<Vec<String>>,
+}
+
+/// Why a command of the line stays as it is, or what happens to it.
+pub enum Treatment<'t> {
+    Left(&'static str),
+    Proxied(&'t Rule),
+    Compacted(&'t Rule, Vec<Edit>),
+}
+
+type Edit = (Range<usize>, String);
+
+impl<'t> Judged<'t> {
+    /// `None` if nothing changes. `proxy` is the name to insert, or `None` where the binary is not installed.
+    pub fn rewrite(&self, proxy: Option<&str>) -> Option<Rewrite> {
+        let (mut edits, mut proxied, mut first_rule) = (Vec::new(), Vec::new(), None);
+        for (index, treatment) in self.treatments(proxy.is_some()) {
+            let invocation = &self.invocations[index];
+            let rule = match treatment {
+                Treatment::Left(_) => continue,
+                Treatment::Compacted(rule, more) => {
+                    edits.extend(more);
+                    rule
+                }
+                Treatment::Proxied(rule) => {
+                    let (start, typed) = (invocation.spans[0].as_ref()?.start, &invocation.arguments.words[0]);
+                    let run =
+                        if SUBCOMMANDS.contains(&typed.as_str()) || typed.starts_with('-') { " run --" } else { "" };
+                    edits.push((start..start, format!("{}{run} ", proxy?)));
+                    proxied.push(invocation.arguments.words[..invocation.fixed_words].to_vec());
+                    rule
+                }
+            };
+            first_rule.get_or_insert(rule);
+        }
+        Some(Rewrite { rule: first_rule?.id.clone(), line: edited(self.text, edits), proxied })
+    }
+
+    /// The line without the proxy where its output would reach a pipe or a file, which happens when a model has
+    /// learnt to type the prefix. `None` if there is no such place.
+    pub fn without_misplaced_proxy(&self) -> Option<String> {
+        let line = self.line.as_ref()?;
+        let misplaced = self.roots().filter_map(|index| {
+            let (proxy, inner) = (&self.invocations[index], self.invocations.get(index + 1)?);
+            let command = &line.commands[proxy.surroundings.command];
+            let is_prefix = proxy.arguments.words.first().is_some_and(|word| *word == crate::system::own_name())
+                && inner.surroundings.parent == Some(index);
+            // The words of a command in backticks do not know their place in the line.
+            let cut = proxy.spans[0].as_ref()?.start..inner.spans.first()?.as_ref()?.start;
+            let placed =
+                command.span.start <= cut.start && self.text.get(cut.clone())?.starts_with(&proxy.arguments.words[0]);
+            (is_prefix && placed && matches!(command.stdout, Sink::Pipe | Sink::Captured))
+                .then_some((cut, String::new()))
+        });
+        let edits: Vec<_> = misplaced.collect();
+        (!edits.is_empty()).then(|| edited(self.text, edits))
+    }
+
+    /// What happens to each command of the line itself, by the index of its invocation.
+    pub fn treatments(&self, installed: bool) -> Vec<(usize, Treatment<'t>)> {
+        let Some(line) = &self.line else { return Vec::new() };
+        let whole_line = self.why_line_is_left();
+        let form = if installed { self.table.settings.prefer } else { Form::Compact };
+        // How many exact commands come before each invocation, so that a pipeline's stages are checked at once.
+        let mut exact_before = vec![0];
+        for index in 0..self.invocations.len() {
+            exact_before.push(exact_before[index] + usize::from(self.is_exact(index)));
+        }
+        let any_exact = |range: Range<usize>| exact_before[range.end] > exact_before[range.start];
+        let treat = |index: usize| {
+            let invocation = &self.invocations[index];
+            let command = &line.commands[invocation.surroundings.command];
+            if let Some(why) = whole_line.or_else(|| why_command_is_left(line, command, invocation)) {
+                return Treatment::Left(why);
+            } else if any_exact(index..invocation.descendants_end) {
+                return Treatment::Left("its output has to stay exact");
+            } else if any_exact(invocation.surroundings.input.upstream.clone()) {
+                return Treatment::Left("an earlier stage of its pipeline has to stay exact");
+            }
+            let Some((inner, rule, matched)) = self.rule_behind(index) else {
+                return Treatment::Left("no rule rewrites it");
+            };
+            let wants_compact = rule.action == Action::Compact || form == Form::Compact;
+            match rule
+                .to
+                .as_deref()
+                .filter(|_| wants_compact)
+                .map(|to| compact(&self.invocations[inner], rule, to, matched))
+            {
+                Some(Some(edits)) if edits.is_empty() => Treatment::Left("it is compact already"),
+                Some(Some(edits)) => Treatment::Compacted(rule, edits),
+                _ if rule.action == Action::Compact => Treatment::Left("the compact form does not fit these arguments"),
+                _ if installed => Treatment::Proxied(rule),
+                _ => Treatment::Left("the proxy is not on PATH"),
+            }
+        };
+        self.roots().map(|index| (index, treat(index))).collect()
+    }
+
+    fn why_line_is_left(&self) -> Option<&'static str> {
+        let hides_proxy = |(name, value): &(String, String)| name == "PATH" && !value.contains("${PATH}");
+        if self.is_proxied() {
+            Some("the line is proxied already")
+        } else if self.wants_raw() {
+            Some("raw output was asked for")
+        } else if !self.unread.is_empty() {
+            Some("part of the line could not be followed")
+        } else {
+            self.assigned.iter().any(hides_proxy).then_some("the line replaces PATH, so the proxy might not be found")
+        }
+    }
+
+    /// The first rewriting rule that this invocation meets, or one that it starts through transparent wrappers.
+    fn rule_behind(&self, root: usize) -> Option<(usize, &'t Rule, Matched)> {
+        let mut index = root;
+        while index < self.invocations[root].descendants_end {
+            let invocation = &self.invocations[index];
+            match self.met[index].rewrite {
+                Some((met, matched)) if met.rule.action != Action::Keep && invocation.surroundings.visible => {
+                    return Some((index, met.rule, matched));
+                }
+                _ if invocation.wrapper.is_some_and(|wrapper| wrapper.transparent) => index += 1,
+                _ => index = invocation.descendants_end,
+            }
+        }
+        None
+    }
+}
+
+fn why_command_is_left(line: &Line, command: &Command, invocation: &Invocation) -> Option<&'static str> {
+    let program = command.words.first();
+    let last_part = program.and_then(|word| word.parts.last());
+    let named = matches!(last_part, Some(crate::shell::Part::Bare(text) | crate::shell::Part::Quoted(text)) if !text.is_empty());
+    let shadowed = || {
+        line.shadowed.iter().take(256).any(|name| invocation.arguments.words.first() == Some(name) || is_own_name(name))
+    };
+    match (command.stdout, command.stderr) {
+        _ if !named || invocation.spans.is_empty() => Some("it names no program"),
+        (Sink::Pipe, _) => Some("its output goes to a pipe"),
+        (Sink::Captured | Sink::Null, _) => Some("its output does not reach the agent"),
+        (Sink::Unknown, _) => Some("the line does not tell where its output goes"),
+        (_, Sink::Captured | Sink::Pipe | Sink::Unknown) => Some("its error output is captured"),
+        _ if command.background => Some("it runs in the background"),
+        _ if line.shadowed.len() > 256 || shadowed() => Some("a function or alias in the line has its name"),
+        _ if matches!(command.stdin, Source::File(_)) && invocation.arguments.operands.is_empty() => {
+            Some("it reads a file")
+        }
+        _ => None,
+    }
+}
+
+/// The edits that turn a command into a rule's `to`; `None` if its words cannot be told apart in the line.
+fn compact(invocation: &Invocation, rule: &Rule, to: &str, matched: Matched) -> Option<Vec<Edit>> {
+    let arguments = &invocation.arguments;
+    let wanted = shell_words::split(to).ok()?;
+    let (first, last) = (invocation.spans[0].clone()?, invocation.spans[matched.last_word].clone()?);
+    let named = arguments.operands.iter().take_while(|&&index| index <= matched.last_word);
+    let named: Vec<_> =
+        [arguments.program()].into_iter().chain(named.map(|&index| arguments.words[index].as_str())).collect();
+    if wanted.len() < named.len() || wanted.iter().zip(&named).any(|(wanted, named)| wanted != named) {
+        // Another command altogether. Options among the replaced words would be lost, unless the rule names them.
+        let as_typed = rule.patterns.0.iter().any(|pattern| pattern.arguments.len() == matched.last_word);
+        return as_typed.then(|| vec![(first.start..last.end, to.to_owned())]);
+    }
+    let flags = &wanted[named.len()..];
+    if flags.iter().all(|flag| arguments.words.contains(flag)) {
+        return Some(Vec::new());
+    }
+    // Taken from `to` as it was written, since quoting them afresh would turn `--tb=short` into `'--tb=short'`.
+    let written = crate::shell::parse(to).ok()?.commands.pop()?.words.get(named.len())?.span.start;
+    Some(vec![(last.end..last.end, format!(" {}", &to[written..]))])
+}
+
+fn edited(text: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(span, _)| span.start);
+    let mut line = String::new();
+    let mut copied = 0;
+    for (span, replacement) in edits {
+        line.extend([text.get(copied..span.start).unwrap_or_default(), &replacement]);
+        copied = span.end.max(copied);
+    }
+    line + &text[copied..]
+}

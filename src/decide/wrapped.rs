@@ -1,0 +1,126 @@
+//! Finds what a wrapper starts, by the table's description of it.
+
+use std::ops::Range;
+
+use super::expand::Field;
+use crate::table::{Matched, Opt, Runs, Wrapper, is_one_of, program_name, read_option};
+
+/// What a wrapper starts.
+#[derive(Default)]
+pub struct Wrapped {
+    pub commands: Vec<Vec<Field>>,
+    /// Text that it gives to a shell.
+    pub scripts: Vec<String>,
+    /// Whether it runs its standard input as code.
+    pub runs_input: bool,
+    /// The invocations substituted into the code that it runs.
+    pub code_sources: Range<usize>,
+    pub folder: Option<String>,
+}
+
+/// `None` if these words make it no wrapper after all. `words` are the texts of `fields`.
+pub fn unwrap(wrapper: &Wrapper, words: &[String], fields: &[Field], matched: Matched) -> Option<Wrapped> {
+    let (options, start) = own_words(wrapper, words, matched.last_word + 1);
+    let has = |glob: &Option<_>| options.iter().any(|option| is_one_of(glob.as_ref(), &option.name));
+    if has(&wrapper.unless) {
+        return None;
+    }
+    let rest = fields.get(start..).unwrap_or_default();
+    let mut wrapped = Wrapped::default();
+    for Opt { name, value, word } in &options {
+        if is_one_of(wrapper.chdir.as_ref(), name) {
+            wrapped.folder.clone_from(value);
+        } else if wrapper.runs != Runs::Shell && is_one_of(wrapper.script.as_ref(), name) {
+            wrapped.code_sources = fields.get(word + 1).map_or(0..0, |field| field.sources.clone());
+            wrapped.scripts.extend(value.clone().filter(|_| wrapper.runs != Runs::Code));
+        }
+    }
+    let reads_input = rest.first().is_none_or(|first| ["-", "/dev/stdin"].contains(&first.text.as_str()));
+    match wrapper.runs {
+        Runs::Nothing => {}
+        _ if wrapper.after.is_some() && words.iter().any(|word| is_one_of(wrapper.after.as_ref(), word)) => {
+            wrapped.commands = introduced(wrapper, fields);
+        }
+        _ if wrapper.until.is_some() => return None,
+        _ if has(&wrapper.via) => wrapped.commands.push(rest.to_vec()),
+        Runs::Shell if has(&wrapper.script) => wrapped.add_script(rest.get(..1).unwrap_or_default()),
+        Runs::Code if has(&wrapper.script) => {}
+        Runs::Shell | Runs::Code => {
+            wrapped.runs_input =
+                reads_input || (wrapper.runs == Runs::Shell && options.iter().any(|option| option.name == "-s"));
+            wrapped.code_sources = rest.first().map_or(0..0, |file| file.sources.clone());
+        }
+        Runs::Line if rest.is_empty() => wrapped.runs_input = true,
+        Runs::Line => wrapped.add_script(rest),
+        // Some proxies take the whole command as one string.
+        Runs::Command if wrapper.proxy && rest.len() == 1 && rest[0].text.contains(char::is_whitespace) => {
+            wrapped.add_script(rest);
+        }
+        Runs::Command => {
+            let program = rest.first().map_or("", |first| program_name(&first.text));
+            if wrapper.only.as_ref().is_some_and(|only| !only.matches(program)) {
+                return None;
+            }
+            wrapped.runs_input = rest.is_empty() && wrapped.scripts.is_empty() && !wrapper.transparent;
+            wrapped.commands.push(rest.to_vec());
+        }
+    }
+    wrapped.commands.retain(|command| !command.is_empty());
+    Some(wrapped)
+}
+
+impl Wrapped {
+    fn add_script(&mut self, fields: &[Field]) {
+        self.scripts.push(fields.iter().map(|field| field.text.as_str()).collect::<Vec<_>>().join(" "));
+        // Only a substitution that is the script's own start is code; elsewhere in it, it is an argument.
+        let code = fields.first().filter(|field| field.text.trim_start().starts_with('$'));
+        self.code_sources = code.map_or(0..0, |field| field.sources.clone());
+    }
+}
+
+/// Reads the wrapper's own options, assignments and operands; gives the options and where the rest starts.
+fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>, usize) {
+    let takes_value = |name: &str| {
+        let script = wrapper.script.as_ref().filter(|_| wrapper.runs != Runs::Shell);
+        [wrapper.values.as_ref(), wrapper.chdir.as_ref(), script].into_iter().any(|glob| is_one_of(glob, name))
+    };
+    let interprets = matches!(wrapper.runs, Runs::Shell | Runs::Code);
+    let mut options = Vec::new();
+    let mut operands = wrapper.operands;
+    let mut options_ended = false;
+    while let Some(word) = words.get(index) {
+        if word == "--" && !options_ended {
+            options_ended = true;
+            index += 1;
+        } else if word.starts_with('-') && word.len() > 1 && !options_ended {
+            index = read_option(words, index, false, takes_value, &mut options);
+            if options.last().is_some_and(|option| is_one_of(wrapper.via.as_ref(), &option.name)) {
+                break;
+            }
+        } else if wrapper.runs == Runs::Shell && word.starts_with('+') {
+            index += 1 + usize::from(word == "+o");
+        } else if (word == "-" && !interprets)
+            || (wrapper.runs == Runs::Command && crate::shell::split_assignment(word).is_some())
+        {
+            index += 1;
+        } else if operands > 0 {
+            operands -= 1;
+            index += 1;
+        } else {
+            break;
+        }
+    }
+    (options, index)
+}
+
+/// The commands that words such as `-exec` introduce.
+fn introduced(wrapper: &Wrapper, fields: &[Field]) -> Vec<Vec<Field>> {
+    let mut fields = fields.iter();
+    let mut commands = Vec::new();
+    while fields.any(|field| is_one_of(wrapper.after.as_ref(), &field.text)) {
+        commands.push(
+            fields.by_ref().take_while(|field| !is_one_of(wrapper.until.as_ref(), &field.text)).cloned().collect(),
+        );
+    }
+    commands
+}

@@ -1,0 +1,187 @@
+//! Works out where each command's streams go.
+//!
+//! A redirect, pipe or `&` comes after the commands that it covers. So the parser files each command under a frame,
+//! notes such things on the frame when it meets them, and the streams are resolved from the outside in at the end.
+
+use std::ops::Range;
+
+use super::redirect::Redirect;
+use super::{Command, Line, Sink, Source, Word};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Kind {
+    #[default]
+    Plain,
+    Subshell,
+    Substitution,
+    Function,
+}
+
+#[derive(Default)]
+pub(super) struct Frame {
+    pub kind: Kind,
+    pub parent: usize,
+    pub redirects: Vec<Redirect>,
+    /// The commands of the earlier stages, if this is a later stage of a pipeline.
+    pub upstream: Option<Range<usize>>,
+    /// If this stage feeds another: the pipeline's last stage, and whether stderr is piped too.
+    pub piped: Option<(usize, bool)>,
+    pub background: bool,
+}
+
+impl Frame {
+    pub fn of(kind: Kind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
+/// What the parser has found so far.
+pub(super) struct Tree {
+    pub frames: Vec<Frame>,
+    pub commands: Vec<Command>,
+    /// The frame of each command.
+    owners: Vec<usize>,
+    pub shadowed: Vec<String>,
+    pub flat: bool,
+    /// A bare `exec` redirects the shell itself.
+    pub streams_moved: bool,
+    /// Bytes spent on looking ahead.
+    pub lookahead: usize,
+}
+
+/// A frame's streams, after its own redirects and those around it.
+#[derive(Clone, Default)]
+struct Streams {
+    stdout: Sink,
+    stderr: Sink,
+    /// The last stage of the pipeline that a `Sink::Pipe` feeds.
+    last_stage: usize,
+    upstream: Option<Range<usize>>,
+    background: bool,
+    scope: usize,
+}
+
+impl Tree {
+    pub fn new() -> Self {
+        Self {
+            frames: vec![Frame::default()],
+            commands: Vec::new(),
+            owners: Vec::new(),
+            shadowed: Vec::new(),
+            flat: true,
+            streams_moved: false,
+            lookahead: 0,
+        }
+    }
+
+    pub fn open(&mut self, parent: usize, frame: Frame) -> usize {
+        self.frames.push(Frame { parent, ..frame });
+        self.frames.len() - 1
+    }
+
+    pub fn push(&mut self, frame: usize, command: Command) {
+        self.commands.push(command);
+        self.owners.push(frame);
+    }
+
+    pub fn connect(&mut self, earlier: &[(usize, bool)], last_stage: usize) {
+        for &(stage, with_stderr) in earlier {
+            self.frames[stage].piped = Some((last_stage, with_stderr));
+        }
+    }
+
+    pub fn send_to_background(&mut self, frame: usize) {
+        self.flat = false;
+        self.frames[frame].background = true;
+    }
+
+    pub fn into_line(mut self) -> Line {
+        let mut scopes = vec![0];
+        let outer = if self.streams_moved { Sink::Unknown } else { Sink::Agent };
+        let mut resolved = vec![Streams { stdout: outer, stderr: outer, ..Streams::default() }];
+        for frame in &self.frames[1..] {
+            let mut streams = resolved[frame.parent].clone();
+            if frame.kind != Kind::Plain {
+                scopes.push(streams.scope);
+                streams.scope = scopes.len() - 1;
+            }
+            streams.enter(frame);
+            resolved.push(streams);
+        }
+        for (command, &owner) in self.commands.iter_mut().zip(&self.owners) {
+            let streams = &resolved[owner];
+            let mut end = streams;
+            while end.stdout == Sink::Pipe {
+                end = &resolved[end.last_stage];
+            }
+            command.visible = matches!(end.stdout, Sink::Agent | Sink::Unknown);
+            command.stdout = streams.stdout;
+            command.stderr = streams.stderr;
+            command.background = streams.background;
+            command.scope = streams.scope;
+            command.stdin = streams.upstream.clone().map_or(Source::Inherited, Source::Pipe);
+            claim_redirects(&mut self.frames, owner, command);
+        }
+        Line { commands: self.commands, shadowed: self.shadowed, scopes, flat: self.flat }
+    }
+}
+
+/// Moves the files and text of the redirects around a command into it, innermost first.
+fn claim_redirects(frames: &mut [Frame], owner: usize, command: &mut Command) {
+    let mut index = owner;
+    while index != 0 && frames[index].kind != Kind::Substitution {
+        for redirect in std::mem::take(&mut frames[index].redirects) {
+            let takes_input = index == owner || matches!(command.stdin, Source::Inherited);
+            match redirect {
+                Redirect::Write { target, .. } if sink_of(&target) != Sink::Null => command.writes.push(target),
+                Redirect::Read(file) if takes_input => command.stdin = Source::File(file),
+                Redirect::Text(text) if takes_input => command.stdin = Source::Text(text),
+                _ => {}
+            }
+        }
+        index = frames[index].parent;
+    }
+}
+
+fn sink_of(target: &Word) -> Sink {
+    if target.literal().as_deref() == Some("/dev/null") { Sink::Null } else { Sink::Captured }
+}
+
+impl Streams {
+    fn enter(&mut self, frame: &Frame) {
+        self.background |= frame.background;
+        match frame.kind {
+            Kind::Substitution => (self.stdout, self.stderr) = (Sink::Captured, Sink::Captured),
+            Kind::Function => (self.stdout, self.stderr) = (Sink::Unknown, Sink::Unknown),
+            Kind::Plain | Kind::Subshell => {}
+        }
+        if frame.upstream.is_some() {
+            self.upstream.clone_from(&frame.upstream);
+        }
+        if let Some((last_stage, _)) = frame.piped {
+            self.stdout = Sink::Pipe;
+            self.last_stage = last_stage;
+        }
+        for redirect in &frame.redirects {
+            match *redirect {
+                Redirect::Write { fd: Some(fd), ref target } => self.set(fd, sink_of(target)),
+                Redirect::Write { fd: None, ref target } => [self.stdout, self.stderr] = [sink_of(target); 2],
+                Redirect::Copy { fd, from: Some(1) } => self.set(fd, self.stdout),
+                Redirect::Copy { fd, from: Some(2) } => self.set(fd, self.stderr),
+                Redirect::Copy { fd, .. } => self.set(fd, Sink::Captured),
+                Redirect::Read(_) | Redirect::Text(_) => {}
+            }
+        }
+        if frame.piped.is_some_and(|(_, with_stderr)| with_stderr) {
+            self.stderr = self.stdout;
+        }
+    }
+
+    fn set(&mut self, fd: u32, sink: Sink) {
+        match fd {
+            1 => self.stdout = sink,
+            2 => self.stderr = sink,
+            _ => {}
+        }
+    }
+}

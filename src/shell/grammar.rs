@@ -1,0 +1,247 @@
+//! The grammar of lists, pipelines and commands.
+
+use super::cursor::{Cursor, Parsed};
+use super::frame::{Frame, Kind};
+use super::{Assignment, Command, Word};
+
+const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
+
+impl Cursor<'_> {
+    /// The whole text.
+    pub fn script(&mut self) -> Parsed {
+        self.list()?;
+        if self.peek().is_some() {
+            return self.expected("a command");
+        }
+        // bash accepts an open heredoc, but anything put after the line would become its text.
+        if self.heredocs.is_empty() { Ok(()) } else { self.expected("the end of a heredoc") }
+    }
+
+    /// Commands up to a closing token; tells whether there were any.
+    pub fn list(&mut self) -> Parsed<bool> {
+        let mut any = false;
+        loop {
+            self.skip_lines()?;
+            if matches!(self.peek(), None | Some(b')' | b';')) || CLOSERS.iter().any(|word| self.sees_keyword(word)) {
+                return Ok(any);
+            }
+            any = true;
+            let item = self.framed(Frame::default(), Self::and_or)?;
+            if self.sees(";;") || self.sees(";&") {
+                return Ok(true);
+            } else if self.eat("&") {
+                self.tree.send_to_background(item);
+            } else if !self.eat(";") && !self.sees("\n") {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn body(&mut self) -> Parsed {
+        if self.list()? { Ok(()) } else { self.expected("a command") }
+    }
+
+    fn and_or(&mut self) -> Parsed {
+        self.pipeline()?;
+        while self.eat("&&") || self.eat("||") {
+            self.skip_lines()?;
+            self.pipeline()?;
+        }
+        Ok(())
+    }
+
+    fn pipeline(&mut self) -> Parsed {
+        while self.eat_keyword("!") || self.eat_keyword("time") {
+            self.tree.flat = false;
+            self.skip_blanks();
+            self.eat_keyword("-p");
+            self.skip_blanks();
+        }
+        let first = self.tree.commands.len();
+        let mut earlier = Vec::new();
+        loop {
+            let upstream = (!earlier.is_empty()).then_some(first..self.tree.commands.len());
+            let stage = self.framed(Frame { upstream, ..Frame::default() }, Self::command)?;
+            self.skip_blanks();
+            if self.sees("||") || !self.eat("|") {
+                self.tree.connect(&earlier, stage);
+                return Ok(());
+            }
+            earlier.push((stage, self.eat("&")));
+            self.skip_lines()?;
+        }
+    }
+
+    fn command(&mut self) -> Parsed {
+        let start = self.at;
+        if self.sees("((") && self.closes_as_arithmetic() {
+            self.arithmetic()?;
+            self.push_test(start, "((");
+        } else if self.eat("(") {
+            self.nested(|cursor| cursor.framed(Frame::of(Kind::Subshell), Self::body))?;
+            self.expect(")")?;
+        } else if self.eat_keyword("{") {
+            self.nested(Self::body)?;
+            self.expect_keyword("}")?;
+        } else if self.eat_keyword("if") {
+            self.nested(Self::conditional)?;
+        } else if self.eat_keyword("while") || self.eat_keyword("until") {
+            self.nested(|cursor| cursor.body().and_then(|()| cursor.loop_body()))?;
+        } else if self.eat_keyword("for") || self.eat_keyword("select") {
+            self.nested(Self::for_loop)?;
+        } else if self.eat_keyword("case") {
+            self.nested(Self::case)?;
+        } else if self.eat_keyword("[[") {
+            self.test()?;
+            self.push_test(start, "[[");
+        } else if self.eat_keyword("function") {
+            self.skip_blanks();
+            let name = self.required_word()?;
+            return self.function(&name);
+        } else if self.eat_keyword("coproc") {
+            self.skip_blanks();
+            let frame = self.nested(|cursor| cursor.framed(Frame::of(Kind::Substitution), Self::command))?;
+            self.tree.send_to_background(frame);
+        } else if CLOSERS.iter().any(|word| self.sees_keyword(word)) {
+            return self.expected("a command");
+        } else {
+            return self.simple();
+        }
+        self.tree.flat = false;
+        self.skip_blanks();
+        while self.redirect()? {
+            self.skip_blanks();
+        }
+        Ok(())
+    }
+
+    fn conditional(&mut self) -> Parsed {
+        loop {
+            self.body()?;
+            self.expect_keyword("then")?;
+            self.body()?;
+            if !self.eat_keyword("elif") {
+                break;
+            }
+        }
+        if self.eat_keyword("else") {
+            self.body()?;
+        }
+        self.expect_keyword("fi")
+    }
+
+    fn loop_body(&mut self) -> Parsed {
+        let closer = if self.eat_keyword("{") { "}" } else { self.expect_keyword("do").map(|()| "done")? };
+        self.body()?;
+        self.expect_keyword(closer)
+    }
+
+    fn for_loop(&mut self) -> Parsed {
+        self.skip_blanks();
+        let start = self.at;
+        if self.sees("((") {
+            self.arithmetic()?;
+        } else {
+            let name = self.required_word()?.source(self.text).to_owned();
+            let mut values = Vec::new();
+            self.skip_lines()?;
+            if self.eat_keyword("in") {
+                self.skip_blanks();
+                while let Some(value) = self.word()? {
+                    values.push(value);
+                    self.skip_blanks();
+                }
+            }
+            let assignments = vec![Assignment { name, values }];
+            self.tree.push(self.frame, Command { span: start..self.at, assignments, ..Command::default() });
+        }
+        self.skip_blanks();
+        self.eat(";");
+        self.skip_lines()?;
+        self.loop_body()
+    }
+
+    fn case(&mut self) -> Parsed {
+        self.skip_blanks();
+        self.required_word()?;
+        self.skip_lines()?;
+        self.expect_keyword("in")?;
+        loop {
+            self.skip_lines()?;
+            if self.eat_keyword("esac") {
+                return Ok(());
+            }
+            self.eat("(");
+            loop {
+                self.skip_blanks();
+                self.required_word()?;
+                self.skip_blanks();
+                if !self.eat("|") {
+                    break;
+                }
+            }
+            self.expect(")")?;
+            self.list()?;
+            if !(self.eat(";;&") || self.eat(";;") || self.eat(";&")) {
+                return self.expect_keyword("esac");
+            }
+        }
+    }
+
+    /// The inside of `[[ ]]`, where the shell's operators are ordinary tokens.
+    fn test(&mut self) -> Parsed {
+        loop {
+            self.skip_lines()?;
+            if self.eat_keyword("]]") {
+                return Ok(());
+            }
+            if self.word()?.is_none() && self.take_while(|byte| b"()<>&|".contains(&byte)).is_empty() {
+                return self.expected("]]");
+            }
+        }
+    }
+
+    fn push_test(&mut self, start: usize, name: &str) {
+        let words = vec![Word::plain(start..start + name.len(), name)];
+        self.tree.push(self.frame, Command { span: start..self.at, words, ..Command::default() });
+    }
+
+    fn function(&mut self, name: &Word) -> Parsed {
+        self.tree.flat = false;
+        self.tree.shadowed.extend(name.literal());
+        self.skip_blanks();
+        if self.eat("(") {
+            self.skip_blanks();
+            self.expect(")")?;
+        }
+        self.skip_lines()?;
+        self.nested(|cursor| cursor.framed(Frame::of(Kind::Function), Self::command)).map(drop)
+    }
+
+    fn simple(&mut self) -> Parsed {
+        let mut command = Command { span: self.at..self.at, ..Command::default() };
+        loop {
+            if !self.redirect()? {
+                let Some(word) = self.word()? else { break };
+                match word.assignment(self.text).filter(|_| command.words.is_empty()) {
+                    Some(assignment) => command.assignments.push(assignment),
+                    None => command.words.push(word),
+                }
+            }
+            command.span.end = self.at;
+            self.skip_blanks();
+        }
+        match command.words.as_slice() {
+            _ if command.span.is_empty() => return self.expected("a command"),
+            [name] if self.sees("(") && command.assignments.is_empty() => return self.function(name),
+            [program, definitions @ ..] if program.source(self.text) == "alias" => {
+                let names = definitions.iter().map(|word| word.source(self.text).split('=').next().unwrap_or_default());
+                self.tree.shadowed.extend(names.map(|name| name.trim_matches(['\'', '"']).to_owned()));
+            }
+            [program] if program.source(self.text) == "exec" => self.tree.streams_moved = true,
+            _ => {}
+        }
+        self.tree.push(self.frame, command);
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! Turns a line of bash into commands that know their words, their span and where their output goes.
+//!
+//! The parser is recursive descent without backtracking, so its time is linear in the line's length. That is why it
+//! is not a library's: a verdict must never depend on a deadline, and the parsers on offer backtrack exponentially
+//! well inside the nesting limit.
+
+mod braces;
+mod cursor;
+mod frame;
+mod grammar;
+mod redirect;
+#[cfg(test)]
+mod tests;
+mod word;
+
+use std::fmt;
+use std::ops::Range;
+
+pub use braces::expand_braces;
+pub use word::{Part, Word};
+
+/// The longest line that is parsed, in bytes.
+pub const MAX_LINE: usize = 1 << 20;
+/// How deep groups, substitutions and wrappers may nest.
+pub const MAX_NESTING: usize = 64;
+
+/// A parsed line.
+#[derive(Debug, Default)]
+pub struct Line {
+    /// Every simple command, a substitution's before the command that holds it.
+    pub commands: Vec<Command>,
+    /// Functions and aliases that the line defines.
+    pub shadowed: Vec<String>,
+    /// For each scope, the one around it. Scope 0 is the shell itself; subshells open the others.
+    pub scopes: Vec<usize>,
+    /// Whether the line is only simple commands joined by `&&`, `||`, `;`, `|` or newlines, with no comment.
+    pub flat: bool,
+}
+
+/// A simple command. The variable of a `for` loop appears as a command that is only an assignment.
+#[derive(Debug, Default)]
+pub struct Command {
+    pub span: Range<usize>,
+    pub assignments: Vec<Assignment>,
+    pub words: Vec<Word>,
+    pub stdin: Source,
+    pub stdout: Sink,
+    pub stderr: Sink,
+    /// The targets of the command's output redirects. The first command of a group also has the group's.
+    pub writes: Vec<Word>,
+    /// Whether its output can reach whoever ran the line, directly or through a pipeline.
+    pub visible: bool,
+    pub background: bool,
+    pub scope: usize,
+}
+
+/// `NAME=value`, or a loop's variable with each value that it takes.
+#[derive(Debug)]
+pub struct Assignment {
+    pub name: String,
+    pub values: Vec<Word>,
+}
+
+/// Where an output stream goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sink {
+    /// To whoever ran the line.
+    #[default]
+    Agent,
+    Null,
+    Pipe,
+    /// To a file, a substitution or another descriptor.
+    Captured,
+    /// The line does not tell: the command is in a function, or `exec` moves the shell's streams.
+    Unknown,
+}
+
+/// Where standard input comes from.
+#[derive(Clone, Debug, Default)]
+pub enum Source {
+    #[default]
+    Inherited,
+    /// The commands of the pipeline's earlier stages.
+    Pipe(Range<usize>),
+    File(Word),
+    /// A heredoc or a here-string.
+    Text(Word),
+}
+
+/// Why a line was not parsed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unparsed {
+    TooLong,
+    TooDeep,
+    Syntax { expected: &'static str, at: usize },
+}
+
+impl fmt::Display for Unparsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooLong => write!(f, "the line, or what it expands to, is past the limit of 1 MB"),
+            Self::TooDeep => write!(f, "the line nests past the limit of {MAX_NESTING}"),
+            Self::Syntax { expected, at } => write!(f, "the line does not parse: expected {expected} at byte {at}"),
+        }
+    }
+}
+
+/// Parses a whole line, which may span several lines of text.
+pub fn parse(text: &str) -> Result<Line, Unparsed> {
+    if text.len() > MAX_LINE {
+        return Err(Unparsed::TooLong);
+    }
+    let mut tree = frame::Tree::new();
+    cursor::Cursor::new(text, &mut tree, 0, 0).script()?;
+    Ok(tree.into_line())
+}
+
+fn is_name(text: &str) -> bool {
+    !text.is_empty()
+        && !text.starts_with(|c: char| c.is_ascii_digit())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+}
+
+/// Splits `NAME=value`, or gives `None` if the text is no assignment.
+pub fn split_assignment(text: &str) -> Option<(&str, &str)> {
+    text.split_once('=').filter(|(name, _)| is_name(name))
+}

@@ -1,0 +1,168 @@
+//! The ledger: an append-only record of what was decided and saved, one file of JSON lines a day.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use serde::{Deserialize, Serialize};
+
+use super::{DAY, clipped, lines, now, redact};
+use crate::system::Folders;
+
+pub const VERSION: u32 = 1;
+const FOLDER: &str = "ledger";
+const KEPT_DAYS: u32 = 90;
+/// How many characters of a command, an intent, traced text and a name are kept.
+const COMMAND_LENGTH: usize = 2000;
+pub const INTENT_LENGTH: usize = 300;
+const TRACE_LENGTH: usize = 1000;
+const NAME_LENGTH: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    SessionStart,
+    SessionEnd,
+    Prompt,
+    /// The agent's own text; only when tracing.
+    Said,
+    /// A call before it runs.
+    Decision,
+    Result,
+    Recall,
+    Sent,
+    Stop,
+    /// Any other event of the host; only when tracing.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+pub type Text<'a> = Option<Cow<'a, str>>;
+
+/// One line of the ledger; `docs/ledger.md` describes the fields.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record<'a> {
+    pub v: u32,
+    /// Milliseconds since 1970.
+    pub time: i64,
+    pub event: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intent: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_before: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_after: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_before: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_after: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Text<'a>,
+}
+
+pub fn text(value: &str) -> Text<'_> {
+    Some(Cow::Borrowed(value))
+}
+
+/// Masks, shortens and appends a record. A ledger that cannot be written is no reason to disturb the agent.
+pub fn append(folders: &Folders, mut record: Record) {
+    record.v = VERSION;
+    record.time = now();
+    let masked = [
+        (&mut record.command, COMMAND_LENGTH),
+        (&mut record.intent, INTENT_LENGTH),
+        (&mut record.text, TRACE_LENGTH),
+        (&mut record.program, NAME_LENGTH),
+    ];
+    for (field, most) in masked {
+        *field = field.as_deref().map(|text| redact::excerpt(text, most).into());
+    }
+    for field in [
+        &mut record.session,
+        &mut record.call,
+        &mut record.tool,
+        &mut record.channel,
+        &mut record.model,
+        &mut record.name,
+    ] {
+        if field.as_ref().is_some_and(|text| text.len() > NAME_LENGTH) {
+            *field = field.as_deref().map(|text| clipped(text, NAME_LENGTH).to_owned().into());
+        }
+    }
+    let name = file_name(record.time);
+    folders.write_state(FOLDER, |folder| {
+        if lines::append(&mut lines::open_for_append(&folder.join(&name))?, &record)? == 0 {
+            expire(folder, record.time);
+        }
+        Ok(())
+    });
+}
+
+/// The name of the file for a time's day in UTC. Names sort by age.
+pub fn file_name(time: i64) -> String {
+    format!("{}.jsonl", Offset::UTC.to_datetime(Timestamp::from_millisecond(time).unwrap_or_default()).date())
+}
+
+fn expire(folder: &Path, time: i64) {
+    let oldest = folder.join(file_name(time - (DAY * KEPT_DAYS).as_millis() as i64));
+    for path in files_in(folder).filter(|path| *path < oldest) {
+        let _ = fs::remove_file(path);
+    }
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
+}
+
+/// The ledger's files, oldest day first. A day has two if a sandboxed proxy had to use the spare state.
+pub fn files(folders: &Folders) -> Vec<PathBuf> {
+    let mut files: Vec<_> = folders.states().flat_map(|state| files_in(&state.join(FOLDER))).collect();
+    files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+    files
+}
+
+/// The records in a stretch of a ledger file, in any shape that reads some of their fields.
+pub fn records<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> impl Iterator<Item = T> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', bytes)
+        .filter_map(move |end| lines::parse(&bytes[std::mem::replace(&mut start, end + 1)..end]))
+}

@@ -1,0 +1,158 @@
+//! What the product needs from the operating system: its folders, its own name, and safe ways to write files.
+
+mod unix;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use etcetera::base_strategy::{BaseStrategy, Xdg};
+pub use unix::*;
+
+/// The product's name, and the one that it answers to for people coming from RTK.
+pub const NAME: &str = "rtk-like";
+const ALIAS: &str = "rtk";
+
+/// The name by which the binary was called, which rewrites and markers use.
+pub fn own_name() -> &'static str {
+    let called = env::args_os().next().map(PathBuf::from);
+    if called.is_some_and(|path| path.ends_with(ALIAS)) { ALIAS } else { NAME }
+}
+
+/// Our name, unless a shell would not find it.
+pub fn name_on_path() -> Option<&'static str> {
+    Some(own_name()).filter(|name| which::which_global(name).is_ok())
+}
+
+/// This binary's absolute path. A link to it on PATH is preferred, since that survives an upgrade.
+pub fn own_path() -> PathBuf {
+    let Ok(exe) = env::current_exe() else { return PathBuf::from(own_name()) };
+    let linked = which::which_global(own_name()).ok().filter(|link| link.is_absolute());
+    linked.filter(|link| *link == exe || link.canonicalize().is_ok_and(|target| target == exe)).unwrap_or(exe)
+}
+
+/// What to type at a shell to start this binary.
+pub fn own_command() -> String {
+    name_on_path().map_or_else(|| shell_words::quote(&own_path().to_string_lossy()).into_owned(), str::to_owned)
+}
+
+pub fn is_own_name(program: &str) -> bool {
+    program == NAME || program == ALIAS
+}
+
+/// Whether a variable's value switches something on.
+pub fn is_truthy(value: &str) -> bool {
+    !matches!(value, "" | "0" | "false" | "no" | "off")
+}
+
+pub fn is_set(variable: &str) -> bool {
+    env::var(variable).is_ok_and(|value| is_truthy(&value))
+}
+
+/// The variables that turn condensing off.
+pub const RAW_VARIABLES: [&str; 2] = ["RTK_LIKE_RAW", "RTK_DISABLED"];
+
+pub fn wants_raw() -> bool {
+    RAW_VARIABLES.into_iter().any(is_set)
+}
+
+/// A folder named by a variable, unless that is unset or empty.
+pub fn folder_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).and_then(|value| std::path::absolute(value).ok())
+}
+
+pub fn working_directory() -> PathBuf {
+    env::current_dir().unwrap_or_else(|_| PathBuf::from("/"))
+}
+
+/// Where configuration and state live.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    pub home: PathBuf,
+    pub config: PathBuf,
+    pub state: PathBuf,
+    /// Takes the state when `state` cannot be written, as in an agent's sandbox.
+    pub spare_state: PathBuf,
+    /// `RTK_LIKE_SYSTEM` only adds to the system's folder: a variable must not be a way around it.
+    pub system: Vec<PathBuf>,
+}
+
+impl Folders {
+    pub fn find() -> Self {
+        let xdg = Xdg::new().ok();
+        let nowhere = || PathBuf::from("/nonexistent");
+        let own = folder_in("RTK_LIKE_HOME");
+        let under = |base: Option<PathBuf>| own.clone().unwrap_or_else(|| base.unwrap_or_else(nowhere).join(NAME));
+        Self {
+            home: xdg.as_ref().map_or_else(nowhere, |xdg| xdg.home_dir().to_owned()),
+            config: under(xdg.as_ref().map(Xdg::config_dir)),
+            state: under(xdg.as_ref().and_then(Xdg::state_dir)),
+            spare_state: env::temp_dir().join(format!("{NAME}-{}", user_id())),
+            system: [Some(Path::new("/etc").join(NAME)), folder_in("RTK_LIKE_SYSTEM")].into_iter().flatten().collect(),
+        }
+    }
+
+    /// Everything inside one folder, whatever the environment says.
+    pub fn under(home: &Path) -> Self {
+        Self {
+            home: home.to_owned(),
+            config: home.join(".config").join(NAME),
+            state: home.join(".local/state").join(NAME),
+            spare_state: home.join(".cache").join(NAME),
+            system: Vec::new(),
+        }
+    }
+
+    /// The folders that state may be read from. Anyone can create the spare one, so it must prove to be ours.
+    pub fn states(&self) -> impl Iterator<Item = &Path> {
+        let spare = std::iter::once(self.spare_state.as_path()).filter(|spare| is_private_folder(spare));
+        std::iter::once(self.state.as_path()).chain(spare)
+    }
+
+    /// Calls `write` on a subfolder of the state, creating it if need be, and else on its twin in the spare state.
+    pub fn write_state<T>(&self, subfolder: &str, write: impl Fn(&Path) -> std::io::Result<T>) -> Option<T> {
+        let attempt = |state: &Path| {
+            let folder = state.join(subfolder);
+            write(&folder).or_else(|_| create_private_folder(&folder).and_then(|()| write(&folder))).ok()
+        };
+        attempt(&self.state).or_else(|| {
+            create_private_folder(&self.spare_state).ok().filter(|()| is_private_folder(&self.spare_state))?;
+            attempt(&self.spare_state)
+        })
+    }
+}
+
+/// Locks a file until it is closed. A holder that was suspended must not hold up the agent, so this soon gives up.
+pub fn lock_briefly(file: &fs::File) {
+    for _ in 0..200 {
+        if !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
+
+/// Replaces a file in one step, through any symlink, keeping its mode and owner. A new file is owner-only.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let target = follow_links(path);
+        let folder = target.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&target) {
+            copy_mode_and_owner(&old, draft.as_file())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Unlike `canonicalize`, this follows a link whose target does not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let targets =
+        std::iter::successors(Some(path.to_owned()), |link| Some(link.parent()?.join(fs::read_link(link).ok()?)));
+    targets.take(40).last().unwrap_or_else(|| path.to_owned())
+}

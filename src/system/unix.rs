@@ -1,0 +1,178 @@
+//! Everything that only Unix has: file modes, descriptors, signals and `exec`.
+
+use std::ffi::c_int;
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, IsTerminal, PipeReader, Read};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::FileType;
+use rustix::process::{Pid, Signal};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+pub fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn is_private_folder(path: &Path) -> bool {
+    fs::symlink_metadata(path)
+        .is_ok_and(|folder| folder.is_dir() && folder.uid() == user_id() && folder.mode() & 0o077 == 0)
+}
+
+/// Options that create a file for its owner only.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+pub fn copy_mode_and_owner(old: &Metadata, new: &File) -> io::Result<()> {
+    // Only root may give a file away, and only root needs to.
+    let _ = std::os::unix::fs::fchown(new, Some(old.uid()), Some(old.gid()));
+    new.set_permissions(old.permissions())
+}
+
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+}
+
+/// Whether our stdout and stderr are the same file, pipe or terminal.
+pub fn streams_are_merged() -> bool {
+    match (rustix::fs::fstat(io::stdout()), rustix::fs::fstat(io::stderr())) {
+        (Ok(out), Ok(err)) => (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino),
+        _ => false,
+    }
+}
+
+pub fn stdin_is_piped() -> bool {
+    let kind = rustix::fs::fstat(io::stdin()).map(|stat| FileType::from_raw_mode(stat.st_mode));
+    matches!(kind, Ok(FileType::Fifo | FileType::Socket))
+}
+
+/// Whether our stderr is a device other than a terminal, such as `/dev/null`.
+pub fn stderr_is_discarded() -> bool {
+    let kind = rustix::fs::fstat(io::stderr()).map(|stat| FileType::from_raw_mode(stat.st_mode));
+    kind == Ok(FileType::CharacterDevice) && !io::stderr().is_terminal()
+}
+
+/// How many bytes a pipe holds right now.
+pub fn bytes_waiting(pipe: &PipeReader) -> u64 {
+    rustix::io::ioctl_fionread(pipe).unwrap_or(0)
+}
+
+/// Whether a read would return at once, with bytes or with the end.
+pub fn is_readable(pipe: &PipeReader) -> bool {
+    let mut polled = [PollFd::new(pipe, PollFlags::IN)];
+    rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
+}
+
+/// Replaces this process with the command; returns only if that fails.
+pub fn become_command(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// Has the kernel kill the child if we are killed in a way that cannot be forwarded.
+#[allow(unsafe_code, reason = "std offers no safe way to run a system call between fork and exec")]
+pub fn die_with_us(command: &mut Command) {
+    let tie = || {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
+        Ok(())
+    };
+    // SAFETY: the closure makes one system call; it neither allocates nor takes a lock.
+    unsafe { command.pre_exec(tie) };
+}
+
+/// The status as a shell reports it.
+pub fn shell_status(status: ExitStatus) -> i32 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
+}
+
+/// Dies of the child's signal, if it died of one, so that the caller sees the same end.
+pub fn die_like(status: ExitStatus) {
+    if let Some(signal) = status.signal() {
+        // The child's core dump is the one that matters.
+        let none = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
+        let _ = rustix::process::setrlimit(rustix::process::Resource::Core, none);
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+}
+
+/// The signals that are sent to us on the child's behalf.
+pub struct Signals(SignalDelivery<UnixStream, WithRawSiginfo>);
+
+/// What woke the runner.
+pub struct Woken {
+    /// For each pipe, whether a read will not block.
+    pub readable: Vec<bool>,
+    /// A signal was forwarded, so the command may be about to end.
+    pub signalled: bool,
+}
+
+impl Signals {
+    /// Call before starting the child, so that none is missed.
+    pub fn catch() -> io::Result<Self> {
+        // A signal that we inherited as ignored, as under nohup, has to stay ignored for the child.
+        let forwarded =
+            [SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2].into_iter().filter(|&signal| !is_ignored(signal));
+        let (read, write) = UnixStream::pair()?;
+        SignalDelivery::with_pipe(read, write, WithRawSiginfo, forwarded.chain([SIGCHLD])).map(Self)
+    }
+
+    /// Waits for output, a signal, the child's end or the time limit, and forwards any signal to the child.
+    pub fn wait(&mut self, pipes: &[&PipeReader], child: &Child, limit: Option<Duration>) -> Woken {
+        let descriptors = pipes.iter().map(AsFd::as_fd).chain([self.0.get_read().as_fd()]);
+        let mut polled: Vec<_> = descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+        let interrupted = rustix::event::poll(&mut polled, limit.as_ref()).is_err();
+        let mut readable: Vec<_> = polled.iter().map(|fd| !fd.revents().is_empty()).collect();
+        let mut signalled = false;
+        if readable.pop() == Some(true) || interrupted {
+            for received in self.0.pending().filter(|received| received.si_signo != SIGCHLD) {
+                signalled = true;
+                if let Some(signal) = Signal::from_named_raw(received.si_signo).filter(|_| !is_from_keyboard(&received))
+                {
+                    let _ = rustix::process::kill_process(Pid::from_child(child), signal);
+                }
+            }
+        }
+        Woken { readable, signalled }
+    }
+}
+
+/// The terminal sends Ctrl-C to the child as well, and many programs take a second one as "stop at once".
+fn is_from_keyboard(received: &libc::siginfo_t) -> bool {
+    const SI_KERNEL: c_int = 0x80;
+    cfg!(target_os = "linux") && received.si_code == SI_KERNEL && matches!(received.si_signo, SIGINT | SIGQUIT)
+}
+
+#[allow(unsafe_code, reason = "no safe crate reads a signal's disposition")]
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with a null new action the call only writes the old one.
+    unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut old) == 0 && old.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Reads once from a pipe, trying again when a signal interrupts.
+pub fn read_some(pipe: &mut PipeReader, buffer: &mut [u8]) -> usize {
+    loop {
+        match pipe.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            other => return other.unwrap_or(0),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Reads a command's words as its program would, and matches patterns against them.
+
+use super::glob::is_one_of;
+use super::pattern::{Glob, Pattern, Patterns};
+use super::schema::Tool;
+
+/// A command's words, sorted into options and operands.
+#[derive(Debug, Default)]
+pub struct Arguments {
+    pub words: Vec<String>,
+    pub options: Vec<Opt>,
+    /// Indices into `words`.
+    pub operands: Vec<usize>,
+    /// The index of the `--` after which nothing is an option.
+    end_of_options: Option<usize>,
+    /// Whether the table says which of the program's options take a value.
+    declared: bool,
+}
+
+#[derive(Debug)]
+pub struct Opt {
+    pub name: String,
+    pub value: Option<String>,
+    /// The index of the word that it starts in.
+    pub word: usize,
+}
+
+/// Where a pattern matched.
+#[derive(Clone, Copy, Debug)]
+pub struct Matched {
+    /// The index of the last word that the pattern named in order.
+    pub last_word: usize,
+}
+
+/// A program's name without its folder, and without the version in `prisma@5`.
+pub fn program_name(word: &str) -> &str {
+    let name = word.rsplit('/').next().unwrap_or(word);
+    name.split('@').next().filter(|name| !name.is_empty()).unwrap_or(name)
+}
+
+/// Reads the option word at `index` into `options`, and gives the index of the next word.
+pub fn read_option(
+    words: &[String],
+    index: usize,
+    single_dash: bool,
+    takes_value: impl Fn(&str) -> bool,
+    options: &mut Vec<Opt>,
+) -> usize {
+    let word = words[index].as_str();
+    let mut push = |name: &str, attached: Option<&str>| {
+        let follows = attached.is_none() && takes_value(name);
+        let value = if follows { words.get(index + 1).cloned() } else { attached.map(str::to_owned) };
+        options.push(Opt { name: name.to_owned(), value, word: index });
+        index + 1 + usize::from(follows)
+    };
+    if single_dash || word.starts_with("--") || takes_value(word) {
+        let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        return push(name, value);
+    }
+    // A real bundle is short; the cap keeps a long word from becoming a million options.
+    for (at, letter) in word.char_indices().skip(1).take(32) {
+        let (name, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
+        if takes_value(&name) || rest.starts_with('=') {
+            return push(&name, Some(rest.strip_prefix('=').unwrap_or(rest)).filter(|_| !rest.is_empty()));
+        } else if !letter.is_ascii_alphanumeric() && letter != '?' {
+            break;
+        }
+        push(&name, None);
+    }
+    index + 1
+}
+
+impl Arguments {
+    /// `tools` are the table's entries for the program.
+    pub fn read(words: Vec<String>, tools: &[&Tool]) -> Self {
+        let declared = tools.iter().any(|tool| tool.global.is_some() || tool.values.is_some());
+        let single_dash = tools.iter().any(|tool| tool.single_dash);
+        let mut read = Self { declared, ..Self::default() };
+        let mut index = 1;
+        while let Some(word) = words.get(index) {
+            let leading = read.operands.is_empty();
+            if read.end_of_options.is_some() || !word.starts_with('-') || word == "-" {
+                if !(leading && tools.iter().any(|tool| is_one_of(tool.skip.as_ref(), word))) {
+                    read.operands.push(index);
+                }
+                index += 1;
+            } else if word == "--" {
+                read.end_of_options = Some(index);
+                index += 1;
+            } else {
+                let takes_value = |name: &str| {
+                    let takes = |glob: &Option<Glob>| is_one_of(glob.as_ref(), name);
+                    tools.iter().any(|tool| takes(&tool.values) || (leading && takes(&tool.global)))
+                };
+                index = read_option(&words, index, single_dash, takes_value, &mut read.options);
+            }
+        }
+        read.words = words;
+        read
+    }
+
+    pub fn program(&self) -> &str {
+        self.words.first().map_or("", |word| program_name(word))
+    }
+
+    /// The indices of the operands after the match.
+    pub fn further(&self, matched: Matched) -> &[usize] {
+        &self.operands[self.operands.partition_point(|&index| index <= matched.last_word)..]
+    }
+
+    /// Whether an option, or an operand after the match, fits the glob.
+    pub fn has(&self, glob: &Glob, matched: Matched) -> bool {
+        let mut operands = self.further(matched).iter().map(|&index| &self.words[index]);
+        self.has_option(glob) || operands.any(|operand| !operand.starts_with('-') && glob.matches(operand))
+    }
+
+    /// An option with a value fits both `--name` and `--name=value`, however it was written.
+    pub fn has_option(&self, glob: &Glob) -> bool {
+        let fits = |option: &Opt| {
+            let typed = &self.words[option.word];
+            glob.matches(&option.name)
+                || (*typed != option.name && glob.matches(typed))
+                || option.value.as_ref().is_some_and(|value| glob.matches(&format!("{}={value}", option.name)))
+        };
+        (!self.options.is_empty()
+            && glob.alternatives().any(|glob| glob.starts_with('-'))
+            && self.options.iter().any(fits))
+            || (self.end_of_options.is_some() && glob.alternatives().any(|glob| glob == "--"))
+    }
+
+    /// Whether an option is there and not switched off again by its value, as in `--dry-run=none`.
+    pub fn has_switch(&self, glob: &Glob) -> bool {
+        let is_on = |value: &str| crate::system::is_truthy(value) && value != "none";
+        self.options.iter().any(|option| glob.matches(&option.name) && option.value.as_deref().is_none_or(is_on))
+    }
+
+    pub fn matches_any(&self, patterns: &Patterns) -> Option<Matched> {
+        patterns.0.iter().find_map(|pattern| self.matches(pattern))
+    }
+
+    /// A pattern's options may stand anywhere and in any bundle; its other words are the first operands, in order.
+    pub fn matches(&self, pattern: &Pattern) -> Option<Matched> {
+        let typed = self.words.first()?;
+        if !(pattern.program.matches(self.program()) || (typed.contains('/') && names_path(&pattern.program, typed))) {
+            return None;
+        }
+        let wanted = &pattern.arguments;
+        if wanted.len() < self.words.len() && wanted.iter().zip(&self.words[1..]).all(|(glob, word)| glob.matches(word))
+        {
+            return Some(Matched { last_word: wanted.len() });
+        }
+        let mut operands = self.operands.iter().copied();
+        let mut last_word = 0;
+        let mut wanted = wanted.iter().peekable();
+        while let Some(glob) = wanted.next() {
+            if glob.alternatives().all(|glob| glob.starts_with('-')) {
+                if !self.has_option(glob) && !self.has_bundle(glob) {
+                    return None;
+                }
+                wanted.next_if(|value| self.option_has_value(glob, value));
+                continue;
+            }
+            last_word = operands.find(|&index| glob.matches(&self.words[index]) || !self.may_be_value(index))?;
+            if !glob.matches(&self.words[last_word]) {
+                return None;
+            }
+        }
+        Some(Matched { last_word })
+    }
+
+    /// Whether each letter of a pattern's `-rf` is there.
+    fn has_bundle(&self, glob: &Glob) -> bool {
+        let has = |letter: char| self.options.iter().any(|option| option.name.chars().eq(['-', letter]));
+        glob.alternatives().any(|glob| glob.len() > 2 && glob.chars().skip(1).all(|c| c.is_alphabetic() && has(c)))
+    }
+
+    fn option_has_value(&self, name: &Glob, value: &Glob) -> bool {
+        self.options.iter().filter(|option| name.matches(&option.name)).any(|option| {
+            let next = self.words.get(option.word + 1).filter(|_| !self.declared);
+            option.value.as_ref().or(next).is_some_and(|given| value.matches(given))
+        })
+    }
+
+    /// With a program that the table does not describe, the word after an option may be that option's value.
+    fn may_be_value(&self, index: usize) -> bool {
+        let before = &self.words[index - 1];
+        !self.declared && before.starts_with('-') && before != "--" && !before.contains('=')
+    }
+}
+
+/// Whether a pattern such as `scripts/deploy.sh` names the path that was typed.
+fn names_path(program: &Glob, typed: &str) -> bool {
+    program.alternatives().filter(|glob| glob.contains('/')).any(|glob| {
+        let glob = glob.trim_start_matches("./");
+        super::glob::path_matches(&format!("**/{glob}"), typed)
+    })
+}

@@ -1,0 +1,164 @@
+//! Reads one table file, and words what is wrong with it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::glob::compile;
+use super::schema::{Action, File, Rule, VERSION};
+
+/// The largest table file that is read, in bytes.
+const MAX_FILE: u64 = 1 << 20;
+
+/// Something wrong with a table file. The file is then left out, and the others still apply.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}{line}: {}", self.path.display(), self.message)
+    }
+}
+
+/// The file's text, the same whether it was saved with CRLF, a byte-order mark or as UTF-16. `None` if it is absent.
+pub fn text(path: &Path) -> Result<Option<String>, Problem> {
+    let problem = |line, message| Problem { path: path.to_owned(), line, message };
+    let unreadable = |error: std::io::Error| problem(None, format!("cannot be read: {error}"));
+    let metadata = match std::fs::metadata(path) {
+        Err(error) if super::is_absent(&error) && !path.is_symlink() => return Ok(None),
+        other => other.map_err(unreadable)?,
+    };
+    if !metadata.is_file() || metadata.len() > MAX_FILE {
+        return Err(problem(None, "is not a regular file of at most 1 MB".to_owned()));
+    }
+    let bytes = std::fs::read(path).map_err(unreadable)?;
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16(&units).map_err(|_| problem(None, "is not valid UTF-16; save it as UTF-8".to_owned()))
+    };
+    let text = match bytes.as_slice() {
+        [0xFF, 0xFE, ..] => utf16(u16::from_le_bytes)?,
+        [0xFE, 0xFF, ..] => utf16(u16::from_be_bytes)?,
+        _ => std::str::from_utf8(&bytes).map(str::to_owned).map_err(|error| {
+            problem(Some(line_at(&bytes, error.valid_up_to())), "is not UTF-8; save it as UTF-8".to_owned())
+        })?,
+    };
+    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")))
+}
+
+pub fn parse(path: &Path, text: &str) -> Result<File, Problem> {
+    let problem = |line, message| Problem { path: path.to_owned(), line, message };
+    let newer = |version: i64| {
+        let message = format!("`version = {version}` is not one that this release reads (1 to {VERSION}); upgrade it");
+        problem(line_of(text, "version", ""), message)
+    };
+    let file: File = toml::from_str(text).map_err(|error| {
+        let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        if let Some(version) = version.filter(|&version| version > VERSION.into()) {
+            return newer(version);
+        }
+        let line = error.span().map(|span| line_at(text.as_bytes(), span.start));
+        problem(line, explained(error.message(), line.and_then(|line| text.lines().nth(line - 1))))
+    })?;
+    if let Some(version) = file.version.filter(|version| !(1..=VERSION).contains(version)) {
+        return Err(newer(version.into()));
+    }
+    validate(&file).map_err(|(key, value, message)| problem(line_of(text, key, &value), message))?;
+    Ok(file)
+}
+
+/// A fault, with the key and value by which to find its line.
+type Fault = (&'static str, String, String);
+
+fn validate(file: &File) -> Result<(), Fault> {
+    for (index, rule) in file.rule.iter().enumerate() {
+        let repeated = file.rule[..index].iter().any(|earlier| earlier.id == rule.id);
+        let checked = if repeated { Err("`id` is used twice in this file".to_owned()) } else { validate_rule(rule) };
+        checked.map_err(|message| ("id", rule.id.clone(), format!("rule `{}`: {message}", rule.id)))?;
+    }
+    for format in &file.format {
+        format.validate().map_err(|message| ("id", format.id.clone(), format!("format `{}`: {message}", format.id)))?;
+    }
+    for context in &file.context {
+        validate_regex("when", &context.when).map_err(|message| ("when", context.when.clone(), message))?;
+    }
+    if file.allow_list.as_ref().is_some_and(|list| !list.otherwise.is_policy()) {
+        return Err(("otherwise", String::new(), "`otherwise` must be \"ask\" or \"block\"".to_owned()));
+    }
+    if file.budget.is_some_and(|budget| !(100..=200_000).contains(&budget)) {
+        return Err(("budget", String::new(), "`budget` must be between 100 and 200000 tokens".to_owned()));
+    }
+    Ok(())
+}
+
+fn validate_rule(rule: &Rule) -> Result<(), String> {
+    if rule.id.is_empty() || rule.patterns.0.is_empty() {
+        return Err("`id` and `match` must not be empty".to_owned());
+    }
+    match (&rule.to, rule.action) {
+        (None, Action::Compact) => return Err("`action = \"compact\"` needs `to`".to_owned()),
+        (Some(to), _) if !crate::shell::parse(to).is_ok_and(|line| line.flat && line.commands.len() == 1) => {
+            return Err("`to` must be one simple command".to_owned());
+        }
+        _ => {}
+    }
+    let matched = rule.patterns.0.iter().flat_map(|pattern| [&pattern.program].into_iter().chain(&pattern.arguments));
+    matched.into_iter().try_for_each(|glob| glob.validate()).map_err(|error| format!("`match`: {error}"))?;
+    let lists = [
+        ("with", &rule.with),
+        ("unless", &rule.unless),
+        ("only", &rule.only),
+        ("paths", &rule.paths),
+        ("except_paths", &rule.except_paths),
+        ("writes", &rule.writes),
+    ];
+    for (key, globs) in lists {
+        globs.iter().try_for_each(|glob| glob.validate()).map_err(|error| format!("`{key}`: {error}"))?;
+    }
+    rule.text.iter().try_for_each(|pattern| validate_regex("text", pattern))?;
+    rule.ignore_text.iter().try_for_each(|pattern| validate_regex("ignore_text", pattern))
+}
+
+fn validate_regex(key: &str, pattern: &str) -> Result<(), String> {
+    compile(pattern).map(drop).map_err(|error| {
+        format!("`{key}` is no regular expression: {}", error.to_string().lines().last().unwrap_or_default())
+    })
+}
+
+/// Adds the nearest valid name to serde's "unknown field `x`, expected one of `a`, `b`", or else the line's key.
+fn explained(message: &str, line: Option<&str>) -> String {
+    let message = message.trim().replace('\n', ": ").replace(" field `", " key `").replace(" variant `", " value `");
+    let key = line.and_then(|line| line.split_once('=')).map(|(key, _)| key.trim());
+    let place = key.filter(|key| !message.contains(&format!("`{key}`")) && key.len() < 40);
+    let place = place.map(|key| format!("`{key}`: ")).unwrap_or_default();
+    let mut names = message.split('`').skip(1).step_by(2);
+    match (message.split_once(", expected"), names.next()) {
+        (Some((unknown, _)), Some(given)) if unknown.starts_with("unknown") => match nearest(given, names) {
+            Some(name) => format!("{place}{unknown}; did you mean `{name}`?"),
+            None => format!("{place}{message}"),
+        },
+        _ => format!("{place}{message}"),
+    }
+}
+
+/// The name that `given` is most likely a slip for.
+pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = names.into_iter().map(|name| (strsim::jaro(&given.to_lowercase(), name), name));
+    scored.filter(|&(score, _)| score > 0.7).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+fn line_at(bytes: &[u8], offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count()
+}
+
+/// The last line that sets `key` to `value`, or to anything if no line shows that value.
+pub fn line_of(text: &str, key: &str, value: &str) -> Option<usize> {
+    let sets = |line: &&str| line.trim_start().strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with('='));
+    let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| sets(line)).collect();
+    let quoted = |line: &str| line.contains(&format!("\"{value}\"")) || line.contains(&format!("'{value}'"));
+    lines.iter().rfind(|(_, line)| quoted(line)).or(lines.first()).map(|&(number, _)| number)
+}

@@ -1,0 +1,242 @@
+//! What a table file may say; `docs/table.md` describes each key. The build script shares this file.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::format::{Format, Shape};
+use super::pattern::{Glob, Patterns};
+
+/// The newest version of the file format that this release reads.
+pub const VERSION: u32 = 1;
+
+/// A rule file or `config.toml`: the two have the same keys.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    pub version: Option<u32>,
+    /// The pack that this file's rules belong to.
+    pub pack: Option<String>,
+    pub opt_in: bool,
+
+    pub prefer: Option<Form>,
+    pub budget: Option<usize>,
+    pub fail_mode: Option<FailMode>,
+    pub redact: Option<bool>,
+    pub ledger: Option<bool>,
+    pub trace: Option<bool>,
+    pub inject: Option<bool>,
+    pub mcp: Option<bool>,
+    pub note: Option<String>,
+
+    pub disable: Vec<String>,
+    pub packs: BTreeMap<String, bool>,
+    pub allow_list: Option<AllowList>,
+    pub context: Vec<Context>,
+    pub rule: Vec<Rule>,
+    pub tool: Vec<Tool>,
+    pub wrapper: Vec<Wrapper>,
+    pub format: Vec<Format>,
+}
+
+/// The two forms of a rewrite.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    #[default]
+    Proxy,
+    Compact,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum FailMode {
+    #[default]
+    Allow,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Proxy,
+    Compact,
+    Keep,
+    Ask,
+    Block,
+}
+
+/// What a command may do to the machine.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    Read,
+    Build,
+    #[default]
+    Change,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub id: String,
+    #[serde(rename = "match")]
+    pub patterns: Patterns,
+    pub action: Action,
+    pub reason: Option<String>,
+    pub to: Option<String>,
+    #[serde(default)]
+    pub effect: Effect,
+    pub shape: Option<Shape>,
+    /// A `keep` rule for a command that prints next to nothing, so the rest of its line may still be condensed.
+    #[serde(default)]
+    pub neutral: bool,
+
+    #[serde(default)]
+    pub with: Vec<Glob>,
+    #[serde(default)]
+    pub unless: Vec<Glob>,
+    #[serde(default)]
+    pub only: Vec<Glob>,
+    pub min_operands: Option<usize>,
+    pub max_operands: Option<usize>,
+    pub piped: Option<bool>,
+    #[serde(default)]
+    pub paths: Vec<Glob>,
+    /// `paths` looks only at the last operand, or with `false` at all but the last.
+    pub last_path: Option<bool>,
+    #[serde(default)]
+    pub except_paths: Vec<Glob>,
+    #[serde(default)]
+    pub writes: Vec<Glob>,
+    #[serde(default)]
+    pub spare_scratch: bool,
+    #[serde(default)]
+    pub text: Vec<String>,
+    pub ignore_text: Option<String>,
+    pub feeds: Option<Glob>,
+    pub runs_output_of: Option<Glob>,
+    pub branch: Option<Glob>,
+    /// Applies to dry runs and `--help` as well.
+    #[serde(default)]
+    pub always: bool,
+
+    #[serde(default)]
+    pub examples: Examples,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Examples {
+    #[serde(rename = "match")]
+    pub matching: Vec<String>,
+    pub miss: Vec<String>,
+}
+
+/// How a program reads its arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    pub name: Glob,
+    /// Options that take a value when they come before the first operand.
+    pub global: Option<Glob>,
+    /// Options that take a value anywhere.
+    pub values: Option<Glob>,
+    /// Words before the subcommand that are neither option nor operand, such as `+nightly`.
+    pub skip: Option<Glob>,
+    /// The global option that names the working directory.
+    pub chdir: Option<Glob>,
+    /// `-name` is one option, not four.
+    #[serde(default)]
+    pub single_dash: bool,
+    /// Arguments with which the program changes nothing, so that policy lets it pass.
+    pub harmless: Option<Glob>,
+    /// Arguments with which a command that otherwise only reads may change something.
+    pub changes: Option<Glob>,
+}
+
+/// A program that starts another command.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wrapper {
+    #[serde(rename = "match")]
+    pub patterns: Patterns,
+    #[serde(default)]
+    pub runs: Runs,
+    /// Own options that take a value.
+    pub values: Option<Glob>,
+    /// Own options whose value is the code to run.
+    pub script: Option<Glob>,
+    /// The own option that names the working directory.
+    pub chdir: Option<Glob>,
+    /// Own options with which nothing is started.
+    pub unless: Option<Glob>,
+    /// How many operands of its own come before the command.
+    #[serde(default)]
+    pub operands: usize,
+    /// The own option that introduces the command, as `-m` does.
+    pub via: Option<Glob>,
+    /// A word anywhere that introduces a command, and the word that ends it.
+    pub after: Option<Glob>,
+    pub until: Option<Glob>,
+    /// The programs that it is known to start; with any other word it is no wrapper.
+    pub only: Option<Glob>,
+    /// The proxy may stand in front of it.
+    #[serde(default)]
+    pub transparent: bool,
+    /// The command runs on another machine or in a container, and starts in this folder.
+    pub remote: Option<String>,
+    /// The words of its input become the command's last arguments.
+    #[serde(default)]
+    pub appends_input: bool,
+    /// It condenses output itself.
+    #[serde(default)]
+    pub proxy: bool,
+}
+
+/// What a wrapper does with the words after its own.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Runs {
+    /// Starts them as a program and its arguments.
+    #[default]
+    Command,
+    /// Joins them and gives them to a shell.
+    Line,
+    /// Is a shell: runs the string after `-c`, a script file or its input.
+    Shell,
+    /// Is an interpreter of another language.
+    Code,
+    Nothing,
+}
+
+/// Whatever this does not permit is asked about or blocked.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AllowList {
+    pub otherwise: Action,
+    #[serde(default)]
+    pub commands: Patterns,
+    #[serde(default)]
+    pub effects: Vec<Effect>,
+    /// Whether output may be redirected to files.
+    #[serde(default)]
+    pub redirects: bool,
+    pub reason: Option<String>,
+}
+
+/// Text for the model when a user's message matches a regular expression.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Context {
+    pub when: String,
+    pub text: String,
+}
+
+/// One built-in entry, as the build script stores it.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Entry {
+    Rule { rule: Box<Rule>, pack: Option<String>, opt_in: bool },
+    Tool(Box<Tool>),
+    Wrapper(Box<Wrapper>),
+}
