@@ -42,13 +42,14 @@ impl<'a> Subject<'a> {
         let wordless = (arguments.words.is_empty() && !rule.writes.is_empty()).then_some(Matched { last_word: 0 });
         let matched = arguments.matches_any(&rule.patterns).or(wordless)?;
         let operands = arguments.further(matched);
+        let input = &invocation.surroundings.input;
         let harmless = || {
             let globs = tools.iter().filter_map(|tool| tool.harmless.as_ref());
             rule.action.is_policy() && !rule.always && globs.into_iter().any(|glob| arguments.has_switch(glob))
         };
         let holds = rule.min_operands.is_none_or(|least| operands.len() >= least)
             && rule.max_operands.is_none_or(|most| operands.len() <= most)
-            && rule.piped.is_none_or(|piped| piped == invocation.surroundings.input.piped)
+            && rule.piped.is_none_or(|piped| if piped { input.piped } else { !input.piped && !input.redirected })
             && rule.with.iter().all(|glob| arguments.has(glob, matched))
             && !rule.unless.iter().any(|glob| arguments.has(glob, matched))
             && (rule.only.is_empty() || operands.iter().all(|&index| any_matches(&rule.only, &arguments.words[index])))

@@ -46,8 +46,9 @@ pub struct Input {
     pub text: Option<std::rc::Rc<str>>,
     /// The invocations substituted into a here-string or a `< <( )`.
     pub sources: Range<usize>,
-    /// Whether it comes through a pipe, rather than from a file or a heredoc.
+    /// Whether it comes through a pipe, and whether from a file or a heredoc.
     pub piped: bool,
+    pub redirected: bool,
 }
 
 impl<'t> Invocation<'t> {

@@ -98,12 +98,14 @@ impl<'t> Walk<'t> {
             Source::Inherited => script.outer.input.clone(),
             Source::Pipe(commands) => {
                 let upstream = script.invocations(commands);
-                Input { text: self.output_of(&upstream).map(Into::into), upstream, piped: true, sources: 0..0 }
+                Input { text: self.output_of(&upstream).map(Into::into), upstream, piped: true, ..Input::default() }
             }
-            Source::File(file) => Input { sources: expander.single(file).sources, ..Input::default() },
+            Source::File(file) => {
+                Input { sources: expander.single(file).sources, redirected: true, ..Input::default() }
+            }
             Source::Text(text) => {
                 let Field { text, sources, .. } = expander.single(text);
-                Input { text: Some(text.into()), sources, ..Input::default() }
+                Input { text: Some(text.into()), sources, redirected: true, ..Input::default() }
             }
         };
         self.work = work + input.text.as_ref().map_or(0, |text| text.len());

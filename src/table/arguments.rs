@@ -78,7 +78,11 @@ impl Arguments {
         let mut read = Self { declared, ..Self::default() };
         let mut index = 1;
         while let Some(word) = words.get(index) {
-            let leading = read.operands.is_empty();
+            let is_group = |index: usize| tools.iter().any(|tool| is_one_of(tool.groups.as_ref(), &words[index]));
+            let leading = match read.operands.as_slice() {
+                [first] => is_group(*first),
+                operands => operands.is_empty(),
+            };
             if read.end_of_options.is_some() || !word.starts_with('-') || word == "-" {
                 if !(leading && tools.iter().any(|tool| is_one_of(tool.skip.as_ref(), word))) {
                     read.operands.push(index);

@@ -100,6 +100,7 @@ pub struct Rule {
     pub only: Vec<Glob>,
     pub min_operands: Option<usize>,
     pub max_operands: Option<usize>,
+    /// `true`: it reads a pipe. `false`: the line gives it no input at all.
     pub piped: Option<bool>,
     #[serde(default)]
     pub paths: Vec<Glob>,
@@ -140,6 +141,8 @@ pub struct Tool {
     pub name: Glob,
     /// Options that take a value when they come before the first operand.
     pub global: Option<Glob>,
+    /// Subcommands that have subcommands of their own, and take the global options again.
+    pub groups: Option<Glob>,
     /// Options that take a value anywhere.
     pub values: Option<Glob>,
     /// Words before the subcommand that are neither option nor operand, such as `+nightly`.
