@@ -4,6 +4,7 @@
 #[path = "src/table"]
 mod table {
     pub mod format;
+    pub mod format_index;
     pub mod pattern;
     pub mod schema;
 }
@@ -28,19 +29,21 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 fn main() -> Outcome {
     println!("cargo::rerun-if-changed=rewrites");
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("rewrites");
-    let (mut sources, mut entries, mut formats) = (String::new(), Vec::new(), String::new());
+    let (mut sources, mut entries, mut formats) = (String::new(), Vec::new(), Vec::new());
     for path in toml_files(&root)? {
         let name = path.strip_prefix(&root)?.display().to_string();
         let file: File = toml::from_str(&fs::read_to_string(&path)?).unwrap_or_else(|error| panic!("{name}: {error}"));
         writeln!(sources, "({name:?}, include_str!({path:?})),")?;
         for format in &file.format {
             format.validate().map_err(|error| format!("{name}: format {}: {error}", format.id))?;
-            writeln!(formats, "{},", blob(format)?)?;
+            formats.push(format.clone());
         }
         entries.extend(entries_of(file));
     }
     let mut code = format!("pub static SOURCES: &[(&str, &str)] = &[{sources}];\n");
-    writeln!(code, "pub static FORMATS: &[&[u8]] = &[{formats}];")?;
+    let (format_index, bodies) = table::format_index::encode(&formats).map_err(|error| error.to_string())?;
+    writeln!(code, "pub static FORMAT_INDEX: &[u8] = b\"{}\";", format_index.escape_ascii())?;
+    writeln!(code, "pub static FORMAT_BODIES: &[u8] = b\"{}\";", bodies.escape_ascii())?;
     index(&entries, &mut code)?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("table.rs"), code)?)
 }

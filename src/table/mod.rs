@@ -3,6 +3,7 @@
 mod arguments;
 pub mod builtin;
 pub mod format;
+pub mod format_index;
 mod glob;
 mod layers;
 mod pattern;

@@ -1,0 +1,189 @@
+//! Lists of paths and names: a folder or a phrase that lines share is printed once.
+
+use crate::condense::line::{Line, Step, bytes_in, parse_run, run_of, scan};
+use crate::condense::stages::Context;
+use crate::condense::text::{common_folder, gather, is_number, is_path, split_path, squeeze};
+use crate::table::format::Shape;
+
+const LEAST_PATHS: usize = 5;
+/// Wrapped so that the budget can cut between lines.
+const NAMES_PER_LINE: usize = 40;
+/// A shorter common folder is cheaper to repeat than to explain.
+const LEAST_ROOT: usize = 16;
+const LEAST_SERIES: usize = 8;
+/// More lines than this that each say one file is fine are counted, not named.
+const MOST_FINE: usize = 6;
+
+pub fn condense(lines: &mut Vec<Line>, context: &Context) {
+    let listing = context.expects(Shape::Listing);
+    scan(lines, |rest, out| {
+        let names = |text: &str| !text.is_empty() && !text.ends_with(':') && !text.contains([' ', '\t']);
+        let count = run_of(rest, |text| if listing { names(text) } else { is_path(text) && text.contains('/') });
+        if count < if listing { 2 } else { LEAST_PATHS } {
+            return Step::Skip(count);
+        }
+        list(&rest[..count], &rest[..count].iter().map(|line| &*line.text).collect::<Vec<_>>(), "", out);
+        Step::Took(count)
+    });
+    scan(lines, change_counts);
+}
+
+/// `folder/: a b c`, or the names alone in the current folder.
+pub fn in_folder(folder: &str, names: &[&str]) -> String {
+    let between = if names.iter().any(|name| name.contains(' ')) { ", " } else { " " };
+    match (folder, names) {
+        (_, [name]) => format!("{folder}{name}"),
+        ("", _) => series(names).join(between),
+        _ => format!("{folder}: {}", series(names).join(between)),
+    }
+}
+
+/// Names that count up without a gap are given by their first and last.
+fn series(names: &[&str]) -> Vec<String> {
+    fn parts(name: &str) -> Option<(&str, u64, &str)> {
+        let end = name.rfind(|c: char| c.is_ascii_digit())? + 1;
+        let start = name[..end].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        Some((&name[..start], name[start..end].parse().ok()?, &name[end..]))
+    }
+    let follows = |a: &&str, b: &&str| {
+        parts(a).zip(parts(b)).is_some_and(|(a, b)| (a.0, a.1.checked_add(1), a.2) == (b.0, Some(b.1), b.2))
+    };
+    let mut shown = Vec::new();
+    for run in names.chunk_by(follows) {
+        match run {
+            [first, .., last] if run.len() >= LEAST_SERIES => {
+                shown.push(format!("{first} [… {} in sequence] {last}", run.len() - 2))
+            }
+            _ => shown.extend(run.iter().map(|name| (*name).to_owned())),
+        }
+    }
+    shown
+}
+
+/// Writes one entry for each of `lines`, those of one folder together, in their order.
+fn list<'a>(lines: &[Line<'a>], entries: &[&str], indent: &str, out: &mut Vec<Line<'a>>) {
+    let root = common_folder(entries.iter().copied());
+    let several = entries.iter().any(|entry| split_path(entry).0 != root);
+    let root = if several && root.len() >= LEAST_ROOT { root } else { "" };
+    if !root.is_empty() {
+        out.push(lines[0].note(format!("{indent}under {root}")).ranked(crate::condense::line::Rank::Outline));
+    }
+    let indent = if root.is_empty() { indent } else { " " };
+    let split: Vec<_> = entries.iter().map(|entry| split_path(&entry[root.len()..])).collect();
+    let mut previous: Option<(&str, Vec<&str>)> = None;
+    let mut at = 0;
+    for run in split.chunk_by(|a, b| a.0 == b.0) {
+        let (folder, names): (_, Vec<_>) = (run[0].0, run.iter().map(|entry| entry.1).collect());
+        let mut write = |from: usize, count: usize, text: String| {
+            let mut line =
+                lines[from].reworded(format!("{indent}{text}")).showing(count).discounted(super::ASKED_DISCOUNT);
+            line.depth = None;
+            out.push(line.exact());
+        };
+        let wanted = lines[at..at + run.len()].iter().any(|line| line.wanted);
+        match &previous {
+            Some((twin, same)) if *same == names && names.len() >= LEAST_PATHS && !wanted && !twin.is_empty() => {
+                write(at, names.len(), format!("{folder}: [the same names as {twin}]"));
+            }
+            _ => {
+                let per_line = if wanted {
+                    LEAST_SERIES - 1
+                } else if series(&names).len() <= NAMES_PER_LINE {
+                    names.len()
+                } else {
+                    NAMES_PER_LINE
+                };
+                for (index, part) in names.chunks(per_line).enumerate() {
+                    write(at + index * per_line, part.len(), in_folder(folder, part));
+                }
+                if names.len() >= LEAST_PATHS {
+                    previous = Some((folder, names));
+                }
+            }
+        }
+        at += run.len();
+    }
+}
+
+/// ` src/a.rs | 12 ++++--`: the bar keeps its signs only.
+fn change_counts<'a>(lines: &[Line<'a>], out: &mut Vec<Line<'a>>) -> Step {
+    let rows = parse_run(lines, |text| {
+        let (path, change) = text.strip_prefix(' ')?.rsplit_once(" | ")?;
+        let (count, bar) = change.trim_ascii().split_once(' ').unwrap_or((change.trim_ascii(), ""));
+        let signs: String = ['+', '-'].into_iter().filter(|sign| bar.contains(*sign)).collect();
+        let plain =
+            is_number(count) && bar.bytes().all(|byte| b"+-".contains(&byte)) && (count == "0" || !bar.is_empty());
+        let change = if plain { format!("{count}{signs}") } else { (count == "Bin").then(|| squeeze(change))? };
+        Some((path.trim_ascii(), change)).filter(|(path, _)| !path.contains('|'))
+    });
+    if rows.is_empty() {
+        return Step::Skip(1);
+    }
+    let folder = |path| if str::contains(path, " => ") { "" } else { split_path(path).0 };
+    let mut at = 0;
+    for run in rows.chunk_by(|a, b| folder(a.0) == folder(b.0)).flat_map(|run| run.chunks(NAMES_PER_LINE / 2)) {
+        let shared = if run.len() > 1 { folder(run[0].0) } else { "" };
+        let files: Vec<_> = run.iter().map(|(path, change)| format!("{} {change}", &path[shared.len()..])).collect();
+        let lead = if shared.is_empty() { String::new() } else { format!("{shared}: ") };
+        out.push(
+            lines[at]
+                .reworded(format!(" {lead}{}", files.join(", ")))
+                .showing(run.len())
+                .discounted(super::ASKED_DISCOUNT)
+                .exact(),
+        );
+        at += run.len();
+    }
+    Step::Took(rows.len())
+}
+
+/// Lines that say the same of one path after another: `checking a.js ok`, `create mode 100644 b.rs`.
+pub fn factor_phrases(lines: &mut Vec<Line>, context: &Context) {
+    scan(lines, |rest, out| {
+        let Some((before, _, after)) =
+            rest.get(LEAST_PATHS - 1).and_then(|_| around_path(&rest[0].text, &rest[1].text))
+        else {
+            return Step::Skip(1);
+        };
+        let paths = parse_run(rest, |text| {
+            let tail = text.strip_prefix(before)?;
+            let (path, rest) = tail.split_once(' ').unwrap_or((tail, ""));
+            (rest.trim_ascii() == after && is_path(path) && path.contains('/')).then_some(path)
+        });
+        if paths.len() < LEAST_PATHS
+            || !rest[0].is_open()
+            || gather(paths.iter().map(|path| (*path, ()))).len() < paths.len()
+        {
+            return Step::Skip(paths.len());
+        }
+        let run = &rest[..paths.len()];
+        let fine = ["ok", "passed", "done", "unchanged"]
+            .contains(&&*after.trim_matches(['.', ' ', '(', ')', '[', ']']).to_ascii_lowercase());
+        if fine && paths.len() > MOST_FINE && !context.is_query() && !run.iter().any(|line| line.wanted) {
+            out.push(run[0].reworded(squeeze(&run[0].text)));
+            out.push(run[1].count("[… {n} more like it]", paths.len() - 1));
+            return Step::Took(paths.len());
+        }
+        let first = out.len();
+        out.push(
+            run[0].note(format!("{before}… {after}").trim_end().to_owned() + &format!(" [{} lines]", paths.len())),
+        );
+        list(run, &paths, " ", out);
+        if bytes_in(&out[first..]) * 4 > bytes_in(run) * 3 {
+            return Step::Skip(paths.len());
+        }
+        Step::Took(paths.len())
+    });
+}
+
+/// The text before, in and after the one word in which `line` differs from `next`.
+fn around_path<'l>(line: &'l str, next: &str) -> Option<(&'l str, &'l str, &'l str)> {
+    let same = line.bytes().zip(next.bytes()).take_while(|(a, b)| a == b).count();
+    let start = line.as_bytes()[..same].iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1);
+    let (before, tail) = line.split_at(start);
+    let (path, after) = tail.split_once(' ').unwrap_or((tail, ""));
+    // Numbers after the path are a row of a table, which merely happens to repeat.
+    let worded =
+        (!before.trim_ascii().is_empty() || !after.is_empty()) && !after.contains(|c: char| c.is_ascii_digit());
+    (worded && path.contains('/') && is_path(path)).then_some((before, path, after.trim_ascii()))
+}
