@@ -5,6 +5,8 @@
 mod cli;
 mod condense;
 mod decide;
+mod hosts;
+mod report;
 mod run;
 mod shell;
 mod store;

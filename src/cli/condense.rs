@@ -15,7 +15,7 @@ use crate::table::Hint;
 pub struct Args {
     /// The line that printed it; it is read as a hint and never run
     #[arg(long, value_name = "LINE", allow_hyphen_values = true)]
-    pub command: Option<String>,
+    command: Option<String>,
     /// That line's exit status
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     exit_code: Option<i32>,
@@ -25,6 +25,10 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn for_line(line: &str) -> Self {
+        Self { command: Some(line.to_owned()), ..Self::default() }
+    }
+
     pub fn run(self) -> Result<ExitCode> {
         self.condense(io::stdin().lock())
     }

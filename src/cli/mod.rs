@@ -1,8 +1,17 @@
 //! Arguments and printing. Each subcommand has a file.
 
+mod compat;
 mod condense;
+mod discover;
+mod doctor;
 mod explain;
+mod gain;
+mod generated;
+mod hook;
+mod init;
+mod log;
 mod rewrite;
+mod rules;
 mod run;
 mod show;
 mod terminal;
@@ -12,7 +21,7 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use crate::decide::SUBCOMMANDS;
 use crate::system;
@@ -38,11 +47,20 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
+    Doctor(doctor::Args),
     Run(run::Args),
     Show(show::Args),
     Condense(condense::Args),
     Explain(explain::Args),
+    Rules(rules::Args),
+    Gain(gain::Args),
+    Log(log::Args),
+    Discover(discover::Args),
+    Hook(hook::Args),
     Rewrite(rewrite::Args),
+    Completions(generated::Completions),
+    Manual(generated::Manual),
 }
 
 /// Runs the command line, and gives the status to exit with.
@@ -59,19 +77,32 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(argv: &[OsString]) -> Result<ExitCode> {
-    let rest = argv.get(1..).unwrap_or_default();
-    // A wrapped program is a hot path, so it does not pay for building the parser.
-    if rest.first().is_some_and(|first| {
-        first.to_str().is_none_or(|first| !first.starts_with('-') && !SUBCOMMANDS.contains(&first))
-    }) {
-        return Ok(run::program(rest, false));
+    let words = compat::translate(argv.get(1..).unwrap_or_default())?;
+    let argv = || [system::own_name().into()].into_iter().chain(words.iter().cloned());
+    // The hook and a wrapped program are the hot paths, so they do not pay for building the parser.
+    match words.first().map(|first| first.to_string_lossy()) {
+        Some(first) if first == "hook" => return Ok(hook::main(&words)),
+        Some(first) if !first.starts_with('-') && !SUBCOMMANDS.contains(&&*first) => {
+            return Ok(run::program(&words, false));
+        }
+        _ if compat::Alias::is_called(&words) => return compat::Alias::parse_from(argv()).run(),
+        _ => {}
     }
-    match Cli::from_arg_matches(&Cli::command().get_matches_from(argv))?.command {
+    match Cli::parse_from(argv()).command {
+        Command::Init(args) => args.run(),
+        Command::Doctor(args) => args.run(),
         Command::Run(args) => args.run(),
         Command::Show(args) => args.run(),
         Command::Condense(args) => args.run(),
         Command::Explain(args) => args.run(),
+        Command::Rules(args) => args.run(),
+        Command::Gain(args) => args.run(),
+        Command::Log(args) => args.run(),
+        Command::Discover(args) => args.run(),
+        Command::Hook(args) => Ok(args.run()),
         Command::Rewrite(args) => args.run(),
+        Command::Completions(args) => args.run(),
+        Command::Manual(args) => args.run(),
     }
 }
 
@@ -81,4 +112,24 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
         None => cause.downcast_ref().map(io::Error::kind),
     };
     error.chain().any(|cause| kind(cause) == Some(io::ErrorKind::BrokenPipe))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn rewriting_knows_every_word_that_is_no_program() {
+        let mut commands = [Cli::command(), compat::Alias::command()];
+        commands.iter_mut().for_each(clap::Command::build);
+        let subcommands = commands.iter().flat_map(clap::Command::get_subcommands);
+        let parsed = subcommands.flat_map(|command| command.get_all_aliases().chain([command.get_name()]));
+        let words: BTreeSet<_> =
+            parsed.chain(compat::LEFT_OUT.map(|(name, _)| name)).chain(["trust", "untrust", "verify"]).collect();
+        assert_eq!(words, SUBCOMMANDS.iter().copied().collect());
+    }
 }

@@ -43,7 +43,7 @@ pub fn program(argv: &[OsString], raw: bool) -> ExitCode {
         report_problems(&context);
     }
     let name = argv.first().map(|name| name.to_string_lossy()).unwrap_or_default();
-    match run::run(&context, &run::Caller::default(), argv, raw) {
+    match run::run(&context, &crate::hosts::caller(), argv, raw) {
         Ending::Exited(status) => {
             system::die_like(status);
             ExitCode::from(system::shell_status(status) as u8)

@@ -49,7 +49,7 @@ impl Args {
         let (id, file) = originals::open(&context.folders, &self.id)?;
         let mut output = Counted::new(BufWriter::new(io::stdout().lock()));
         let copied = self.copy(BufReader::with_capacity(64 << 10, file), &mut output);
-        let (size, caller) = (output.size(), crate::run::Caller::default());
+        let (size, caller) = (output.size(), crate::hosts::caller());
         context.record(Record {
             event: Kind::Recall,
             host: caller.host.map(Into::into),

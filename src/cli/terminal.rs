@@ -38,6 +38,17 @@ pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     Ok(writeln!(io::stdout(), "{line}")?)
 }
 
+/// A number with commas between its thousands.
+pub fn grouped(number: impl Display) -> String {
+    let mut text = number.to_string();
+    let digits = text.trim_start_matches('-').len();
+    let length = text.len();
+    for from_end in (3..digits).step_by(3) {
+        text.insert(length - from_end, ',');
+    }
+    text
+}
+
 /// Text from elsewhere on one line, with whatever a terminal would obey spelled out.
 pub fn safe(text: &str) -> String {
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()

@@ -127,6 +127,24 @@ impl<'t> Judged<'t> {
             .filter(|words| !words.is_empty())
     }
 
+    /// The same, each with its program's bare name and without global options.
+    pub fn plain_commands(&self) -> impl Iterator<Item = Vec<String>> {
+        self.invocations.iter().map(Invocation::plain_words)
+    }
+
+    /// Whether the line is nothing but our own `show`, with words that the shell leaves as they are.
+    pub fn only_recalls(&self) -> bool {
+        let (Some(line), [only]) = (&self.line, self.invocations.as_slice()) else { return false };
+        let words = &only.arguments.words;
+        let plain =
+            line.flat && only.writes.is_empty() && !only.surroundings.input.redirected && self.assigned.is_empty();
+        plain
+            && only.fixed_words == words.len()
+            && words.len() > 2
+            && words[0] == system::own_name()
+            && words[1] == "show"
+    }
+
     /// The invocations that are the line's own commands.
     fn roots(&self) -> impl Iterator<Item = usize> {
         (0..self.invocations.len()).filter(|&index| self.invocations[index].surroundings.parent.is_none())

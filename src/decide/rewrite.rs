@@ -100,23 +100,22 @@ impl<'t> Judged<'t> {
         Some(Rewrite { rule: first_rule?.id.clone(), line: edited(self.text, edits), proxied })
     }
 
-    /// The line without the proxy where its output would reach a pipe or a file, which happens when a model has
-    /// learnt to type the prefix. `None` if there is no such place.
-    pub fn without_misplaced_proxy(&self) -> Option<String> {
+    /// The line without the prefix that a model has learnt to type, or `None` if there is none. With `only_misplaced`
+    /// it comes off only where the output goes to a pipe or a file.
+    pub fn without_proxy(&self, only_misplaced: bool) -> Option<String> {
         let line = self.line.as_ref()?;
-        let misplaced = self.roots().filter_map(|index| {
+        let cut = |index: usize| {
             let (proxy, inner) = (&self.invocations[index], self.invocations.get(index + 1)?);
             let command = &line.commands[proxy.surroundings.command];
-            let is_prefix = proxy.arguments.words.first().is_some_and(|word| *word == crate::system::own_name())
-                && inner.surroundings.parent == Some(index);
+            let is_prefix = is_own_name(proxy.program()) && inner.surroundings.parent == Some(index);
+            let cut = proxy.spans.first()?.as_ref()?.start..inner.spans.first()?.as_ref()?.start;
             // The words of a command in backticks do not know their place in the line.
-            let cut = proxy.spans[0].as_ref()?.start..inner.spans.first()?.as_ref()?.start;
             let placed =
                 command.span.start <= cut.start && self.text.get(cut.clone())?.starts_with(&proxy.arguments.words[0]);
-            (is_prefix && placed && matches!(command.stdout, Sink::Pipe | Sink::Captured))
-                .then_some((cut, String::new()))
-        });
-        let edits: Vec<_> = misplaced.collect();
+            let wanted = !only_misplaced || matches!(command.stdout, Sink::Pipe | Sink::Captured);
+            (is_prefix && placed && wanted).then_some((cut, String::new()))
+        };
+        let edits: Vec<_> = self.roots().filter_map(cut).collect();
         (!edits.is_empty()).then(|| edited(self.text, edits))
     }
 

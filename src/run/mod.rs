@@ -3,6 +3,7 @@
 mod child;
 mod marker;
 mod stream;
+mod trial;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
@@ -11,6 +12,7 @@ use std::time::Instant;
 
 pub use marker::is_marked;
 pub use stream::{Counted, Stream, Summary};
+pub use trial::trial;
 
 use crate::decide::{Context, Judged, Objection, Verdict};
 use crate::store::ledger::{self, Kind, Record};

@@ -153,6 +153,13 @@ fn guarded<T>(step: impl FnOnce() -> T) -> Option<T> {
 }
 
 impl Summary {
+    pub fn of_unchanged(output: &[u8]) -> Self {
+        let mut tally = Tally::default();
+        tally.add(output);
+        let size = tally.size();
+        Self { before: size, after: size, ..Self::default() }
+    }
+
     /// A call's two streams as one.
     pub fn and(self, other: Self) -> Self {
         let sum = |a: Size, b: Size| Size { bytes: a.bytes + b.bytes, tokens: a.tokens + b.tokens };

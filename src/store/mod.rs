@@ -1,5 +1,6 @@
 //! What is kept between calls: original outputs, the ledger and recent calls, all with secrets masked where promised.
 
+pub mod greeted;
 pub mod ledger;
 mod lines;
 pub mod originals;
@@ -18,4 +19,17 @@ pub fn now() -> i64 {
 /// The first `most` characters of a text.
 pub fn clipped(text: &str, most: usize) -> &str {
     text.char_indices().nth(most).map_or(text, |(end, _)| &text[..end])
+}
+
+/// Removes a folder's files that were last written longer ago than `age`.
+pub fn remove_older(folder: &std::path::Path, age: Duration) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry
+            .metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|time| time.elapsed().is_ok_and(|since| since > age))
+        {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
 }

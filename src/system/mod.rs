@@ -151,7 +151,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// Unlike `canonicalize`, this follows a link whose target does not exist yet.
-fn follow_links(path: &Path) -> PathBuf {
+pub fn follow_links(path: &Path) -> PathBuf {
     let targets =
         std::iter::successors(Some(path.to_owned()), |link| Some(link.parent()?.join(fs::read_link(link).ok()?)));
     targets.take(40).last().unwrap_or_else(|| path.to_owned())

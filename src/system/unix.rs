@@ -78,6 +78,13 @@ pub fn is_readable(pipe: &PipeReader) -> bool {
     rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }
 
+/// Whether the reader of our stdout has gone away.
+pub fn stdout_is_closed() -> bool {
+    let stdout = io::stdout();
+    let mut polled = [PollFd::new(&stdout, PollFlags::empty())];
+    rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok() && polled[0].revents().contains(PollFlags::ERR)
+}
+
 /// Replaces this process with the command; returns only if that fails.
 pub fn become_command(command: &mut Command) -> io::Error {
     command.exec()

@@ -47,6 +47,11 @@ fn word_matches(glob: &str, word: &str) -> bool {
             globs.entry(glob.to_owned()).or_insert_with(compile).as_ref().is_some_and(|glob| glob.is_match(word))
         });
     }
+    stars_match(glob, word)
+}
+
+/// Matches a pattern in which only `*` is special.
+pub fn stars_match(glob: &str, word: &str) -> bool {
     let Some((front, last)) = glob.rsplit_once('*') else { return glob == word };
     let mut pieces = front.split('*');
     let rest = word.strip_prefix(pieces.next().unwrap_or_default());

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use arguments::{Arguments, Matched, Opt, program_name, read_option};
 pub use format::{Format, Shape};
-pub use glob::{is_one_of, path_matches, with_regex};
+pub use glob::{is_one_of, path_matches, stars_match, with_regex};
 pub use layers::{Layer, PROJECT_FOLDER, Source};
 pub use pattern::Glob;
 pub use read::Problem;
@@ -161,12 +161,18 @@ impl Table {
             rules.extend(file.rule.iter().filter(on).map(|rule| Layered { rule, layer: *layer }));
         }
         for entry in entries {
-            if let Entry::Rule { rule, pack, opt_in } = entry
-                && self.is_on(rule, self.sources().len(), pack.as_deref(), *opt_in)
-            {
+            let Entry::Rule { rule, pack, opt_in } = entry else { continue };
+            if self.is_on(rule, self.sources().len(), pack.as_deref(), *opt_in) {
                 rules.push(Layered { rule, layer: Layer::BuiltIn });
+            } else if let Some(at) = rules.iter().position(|stronger| stronger.rule.id == rule.id) {
+                // An override takes the place of its original, behind the rules that keep exact formats.
+                rules[at..].rotate_left(1);
             }
         }
+        // What has to stay as it is for every program does so for a user's programs too.
+        let universal =
+            |rule: &Rule| rule.action == Action::Keep && rule.patterns.0[0].program.alternatives().eq(["*"]);
+        rules.sort_by_key(|met| !(met.layer == Layer::BuiltIn && universal(met.rule)));
         rules
     }
 

@@ -24,6 +24,8 @@ impl fmt::Display for Problem {
     }
 }
 
+impl std::error::Error for Problem {}
+
 /// The file's text, the same whether it was saved with CRLF, a byte-order mark or as UTF-16. `None` if it is absent.
 pub fn text(path: &Path) -> Result<Option<String>, Problem> {
     let problem = |line, message| Problem { path: path.to_owned(), line, message };

@@ -1,0 +1,203 @@
+//! `init`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+
+use super::terminal::{self, DIM, GOOD, WARN, complain};
+use crate::decide::Context;
+use crate::hosts::setup::{self, Change, Wanted};
+use crate::hosts::{self, HOSTS, Host};
+use crate::system;
+use crate::table::FailMode;
+
+const EXAMPLES: &str = "\
+Examples:
+  rtk-like init                     every agent found on this machine
+  rtk-like init claude --project    Claude Code, in this repository's settings
+  rtk-like init --uninstall         take the hooks out again";
+
+/// Add the hooks to an agent's settings, or take them out
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The agent; by default every one that is found
+    #[arg(value_parser = host_names())]
+    host: Option<String>,
+    /// Use this project's settings, not your own
+    #[arg(long)]
+    project: bool,
+    /// Use your own settings (the default)
+    #[arg(short, long, conflicts_with = "project")]
+    global: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take the hooks out again
+    #[arg(long, conflicts_with_all = ["redact", "trace", "mcp"])]
+    uninstall: bool,
+    /// Mask secrets in what the model sees and in stored originals
+    #[arg(long)]
+    redact: bool,
+    /// Record every event and tool, with the first 1,000 characters of each
+    #[arg(long)]
+    trace: bool,
+    /// Condense large MCP results too (Claude Code)
+    #[arg(long)]
+    mcp: bool,
+    /// Write a Claude Code plugin into this folder, and leave the settings alone
+    #[arg(long, value_name = "DIR", conflicts_with = "project")]
+    plugin: Option<PathBuf>,
+}
+
+fn host_names() -> PossibleValuesParser {
+    // The generic dialect's one known host is what people look for here.
+    let shown = |name: &str| if name == "generic" { "azure" } else { name }.to_owned();
+    HOSTS.iter().rev().map(|host| PossibleValue::new(shown(host.name())).aliases(host.names().iter().copied())).into()
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let context = Context::here();
+        let settings = &context.table.settings;
+        let root = || {
+            context
+                .place
+                .project()
+                .map(PathBuf::from)
+                .context("--project needs a project, and this is the home folder or above it")
+        };
+        let wanted = Wanted {
+            home: context.folders.home.clone(),
+            project: self.project.then(root).transpose()?,
+            plugin: self.plugin.as_deref().map(std::path::absolute).transpose()?,
+            trace: self.trace || settings.trace,
+            mcp: self.mcp || settings.mcp,
+            fails_closed: settings.fail_mode == FailMode::Block,
+        };
+        let hosts = self.hosts(&wanted)?;
+        self.write_settings(&context.folders.config.join("config.toml"))?;
+        let mut status = ExitCode::SUCCESS;
+        for host in hosts {
+            // One agent's broken settings are no reason to leave the others out.
+            if let Err(error) = self.set_up(host, &wanted, &context) {
+                complain(format_args!("{}: {error:#}", host.name()));
+                status = ExitCode::FAILURE;
+            }
+        }
+        if !self.uninstall && system::name_on_path().is_none() {
+            let folder = system::own_path().parent().map(Path::to_owned).unwrap_or_default();
+            complain(format_args!(
+                "warning: {} is not on PATH, so agents cannot start the proxy; add it",
+                folder.display()
+            ));
+        }
+        Ok(status)
+    }
+
+    fn hosts(&self, wanted: &Wanted) -> Result<Vec<&'static dyn Host>> {
+        let name = self.host.as_deref().or(self.plugin.as_ref().map(|_| "claude"));
+        if let Some(host) = name.and_then(hosts::named) {
+            ensure!(self.plugin.is_none() || host.name() == "claude", "--plugin is for Claude Code only");
+            return Ok(vec![host]);
+        }
+        let has_files = |host: &&dyn Host| host.recipe(wanted).is_ok_and(|recipe| !recipe.edits.is_empty());
+        let found: Vec<_> = HOSTS
+            .into_iter()
+            .rev()
+            .filter(has_files)
+            .filter(|host| self.uninstall || host.is_present(&wanted.home))
+            .collect();
+        match (found.is_empty(), hosts::named("claude")) {
+            (false, _) => Ok(found),
+            // To people coming from RTK, `init -g` means Claude Code.
+            (true, Some(claude)) if self.global => Ok(vec![claude]),
+            _ => {
+                bail!("no agent was found on this machine. Name one, as in `init claude`; `init --help` lists them")
+            }
+        }
+    }
+
+    /// These go into the configuration, because the proxy does not inherit the hook's flags or environment.
+    fn write_settings(&self, path: &Path) -> Result<()> {
+        let switches = [("redact", self.redact), ("trace", self.trace), ("mcp", self.mcp)];
+        let keys: Vec<_> = switches.into_iter().filter_map(|(key, on)| on.then_some(key)).collect();
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let text = crate::table::read::text(path)?.unwrap_or_else(|| "version = 1\n".to_owned());
+        crate::table::read::parse(path, &text).map_err(|problem| anyhow::anyhow!("{problem}; it is left untouched"))?;
+        let mut document: toml_edit::DocumentMut = text.parse()?;
+        for key in &keys {
+            document[key] = toml_edit::value(true);
+        }
+        if !self.dry_run {
+            system::write_atomically(path, document.to_string().as_bytes())?;
+        }
+        let verb = if self.dry_run { "would switch on" } else { "switched on" };
+        Ok(writeln!(terminal::stdout(), "{verb} {} in {}", keys.join(", "), path.display())?)
+    }
+
+    fn set_up(&self, host: &dyn Host, wanted: &Wanted, context: &Context) -> Result<()> {
+        let mut out = terminal::stdout();
+        let (name, recipe) = (host.name(), host.recipe(wanted)?);
+        if let Some(text) = &recipe.printed {
+            ensure!(!self.uninstall, "its hook is not on this machine; delete it in the agent's portal");
+            return Ok(write!(out, "{text}")?);
+        }
+        let mut changes =
+            recipe.edits.iter().map(|edit| edit.plan(&context.folders, self.uninstall)).collect::<Result<Vec<_>>>()?;
+        changes.retain(|change| !change.is_empty());
+        if self.uninstall {
+            // The file that was written first is the one for which the folder was created.
+            changes.reverse();
+        }
+        match (changes.is_empty(), self.uninstall) {
+            (true, false) => writeln!(out, "{name}: already set up in {}", recipe.edits[0].path.display())?,
+            (true, true) if self.host.is_some() => writeln!(out, "{name}: nothing to take out")?,
+            _ => {}
+        }
+        for change in &changes {
+            if self.dry_run {
+                writeln!(out, "{name}: would change {}", change.path.display())?;
+                preview(change, &mut out)?;
+                continue;
+            }
+            let copy = change.apply(&context.folders)?;
+            let verb = if self.uninstall { "taken out of" } else { "set up in" };
+            writeln!(out, "{name}: {GOOD}{verb}{GOOD:#} {}", change.path.display())?;
+            if let Some(copy) = copy {
+                writeln!(out, "  {DIM}backup: {}{DIM:#}", copy.display())?;
+            }
+        }
+        if !self.uninstall {
+            if let Some(advice) = recipe.advice {
+                writeln!(out, "  {advice}")?;
+            }
+            for rival in setup::installed(host, &recipe)?.rivals {
+                writeln!(
+                    out,
+                    "  {WARN}warning:{WARN:#} {rival}'s hook is installed too. Both rewrite commands, so remove one."
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The lines that differ, which are one stretch when entries are only added at one place.
+fn preview(change: &Change, out: &mut impl Write) -> Result<()> {
+    let [before, after] =
+        [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default().lines().collect::<Vec<_>>());
+    let start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+    let end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    for (sign, lines) in [('-', &before), ('+', &after)] {
+        for line in &lines[start..lines.len() - end] {
+            writeln!(out, "  {sign} {line}")?;
+        }
+    }
+    Ok(())
+}

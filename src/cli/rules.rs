@@ -1,0 +1,237 @@
+//! `rules`.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use serde::Serialize;
+
+use super::terminal::{self, BAD, DIM, GOOD, safe};
+use crate::decide::{self, Context};
+use crate::table::read::{self, nearest};
+use crate::table::{Action, File, Layer, PROJECT_FOLDER, Problem, Table, builtin};
+use crate::{condense, system};
+
+/// List, check, trust and copy rules
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List every rule with its action, layer and pack
+    List {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Read the rule files and run their examples; exits 1 on any fault
+    Check {
+        /// Check these files, not the ones that apply here
+        files: Vec<PathBuf>,
+    },
+    /// Let this project's files apply in full, until their content changes
+    Trust {
+        /// Withdraw the approval
+        #[arg(long)]
+        revoke: bool,
+    },
+    /// Copy a built-in rule or format into a file of your own, where it overrides the original
+    Eject {
+        id: String,
+        /// Put it in the project's table
+        #[arg(long)]
+        project: bool,
+    },
+    /// Turn RTK's filters.toml or config.toml into a rule file
+    Import {
+        file: PathBuf,
+        /// Print the rules, and write nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let context = Context::here();
+        match self.command {
+            Command::List { json } => list(&context, json)?,
+            Command::Check { files } => return check(&context, &files),
+            Command::Trust { revoke } => trust(&context, revoke)?,
+            Command::Eject { id, project } => eject(&context, &id, project)?,
+            Command::Import { file, dry_run } => import(&context, &file, dry_run)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn builtin_files() -> Result<Vec<(&'static str, File)>> {
+    builtin::SOURCES.iter().map(|&(name, text)| Ok((name, read::parse(name.as_ref(), text)?))).collect()
+}
+
+fn list(context: &Context, json: bool) -> Result<()> {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        id: &'a str,
+        action: Action,
+        layer: Layer,
+        pack: Option<&'a str>,
+        on: bool,
+        file: String,
+        reason: Option<&'a str>,
+        example: Option<&'a str>,
+    }
+    terminal::report_problems(context);
+    let (in_force, builtin) = (context.table.all_rules(), builtin_files()?);
+    let layered =
+        context.table.sources().iter().map(|source| (source.layer, source.path.display().to_string(), &source.file));
+    let mut rows = Vec::new();
+    for (layer, name, file) in
+        layered.chain(builtin.iter().map(|(name, file)| (Layer::BuiltIn, (*name).to_owned(), file)))
+    {
+        rows.extend(file.rule.iter().map(|rule| Row {
+            id: &rule.id,
+            action: rule.action,
+            layer,
+            pack: file.pack.as_deref(),
+            on: in_force.iter().any(|met| met.layer == layer && met.rule.id == rule.id),
+            file: name.clone(),
+            reason: rule.reason.as_deref(),
+            example: rule.examples.matching.first().map(String::as_str),
+        }));
+    }
+    if json {
+        return terminal::print_json(&rows);
+    }
+    let mut out = terminal::stdout();
+    writeln!(out, "{DIM}{:32} {:8} {:10} {:11} example{DIM:#}", "id", "action", "layer", "pack")?;
+    for row in rows {
+        let action = if row.on { row.action.to_string() } else { "off".to_owned() };
+        let [id, pack, example] = [Some(row.id), row.pack, row.example].map(|text| safe(text.unwrap_or_default()));
+        writeln!(out, "{id:32} {action:8} {:10} {pack:11} {example}", row.layer)?;
+    }
+    Ok(())
+}
+
+fn check(context: &Context, named: &[PathBuf]) -> Result<ExitCode> {
+    let mut problems: Vec<Problem> = if named.is_empty() { context.table.problems().to_vec() } else { Vec::new() };
+    let applying: Vec<_> = context.table.sources().iter().map(|source| source.path.clone()).collect();
+    let mut texts = Vec::new();
+    for path in if named.is_empty() { &applying } else { named } {
+        match read::text(path) {
+            Ok(text) => texts.push((path.clone(), text.with_context(|| format!("{} does not exist", path.display()))?)),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    // Read afresh as trusted, so that a team's CI checks all that a project's files say.
+    let table = Table::with_texts(&texts);
+    problems.extend(table.problems().iter().cloned());
+    let builtin = builtin_files()?;
+    let files = || builtin.iter().map(|(_, file)| file).chain(table.sources().iter().map(|source| &source.file));
+    let ids: HashSet<_> = files()
+        .flat_map(|file| file.rule.iter().map(|rule| &rule.id).chain(file.format.iter().map(|format| &format.id)))
+        .collect();
+    let packs: HashSet<_> = files().filter_map(|file| file.pack.as_ref()).collect();
+    let (mut rules, mut examples) = (0, 0);
+    for source in table.sources() {
+        let (file, text) =
+            (&source.file, texts.iter().find(|(path, _)| *path == source.path).map_or("", |(_, text)| text));
+        let mut fault = |line, message| problems.push(Problem { path: source.path.clone(), line, message });
+        let by_rules = file.rule.iter().map(|rule| (&rule.id, decide::check_examples(&table, rule)));
+        let by_formats = file.format.iter().map(|format| (&format.id, condense::check_examples(&table, format)));
+        for (id, failures) in by_rules.chain(by_formats) {
+            failures.into_iter().for_each(|failure| fault(read::line_of(text, "id", id), format!("`{id}`: {failure}")));
+        }
+        let named = file
+            .disable
+            .iter()
+            .map(|id| ("disable", id, &ids))
+            .chain(file.packs.keys().map(|pack| ("packs", pack, &packs)));
+        for (key, name, known) in named.filter(|(_, name, known)| !known.contains(name)) {
+            let near =
+                nearest(name, known.iter().map(|known| known.as_str())).map(|near| format!("; did you mean `{near}`?"));
+            let line = text.lines().position(|line| line.contains(name.as_str())).map(|index| index + 1);
+            fault(line, format!("`{key}` names `{name}`, which does not exist{}", near.unwrap_or_default()));
+        }
+        rules += file.rule.len() + file.format.len();
+        examples += file.rule.iter().map(|rule| rule.examples.matching.len() + rule.examples.miss.len()).sum::<usize>();
+        examples += file.format.iter().map(|format| format.example.len()).sum::<usize>();
+    }
+    for problem in &problems {
+        terminal::complain(problem.to_string().lines().map(safe).collect::<Vec<_>>().join("\n"));
+    }
+    let (style, verdict) =
+        if problems.is_empty() { (GOOD, "no faults".to_owned()) } else { (BAD, format!("faults: {}", problems.len())) };
+    writeln!(
+        terminal::stdout(),
+        "{style}{verdict}{style:#} (files: {}, rules and formats: {rules}, examples: {examples})",
+        texts.len()
+    )?;
+    Ok(ExitCode::from(u8::from(!problems.is_empty())))
+}
+
+fn trust(context: &Context, revoke: bool) -> Result<()> {
+    let table = &context.table;
+    let project =
+        table.projects().first().with_context(|| format!("there is no {PROJECT_FOLDER} folder here or above"))?;
+    let is_inside =
+        |path: &Path| path.parent().and_then(|folder| folder.canonicalize().ok()).as_ref() == Some(&project.folder);
+    if let Some(problem) = table.problems().iter().find(|problem| !revoke && is_inside(&problem.path)) {
+        bail!("{problem}; nothing was trusted");
+    }
+    project.set_trust(&context.folders, !revoke)?;
+    let mut out = terminal::stdout();
+    for source in table.sources().iter().filter(|source| is_inside(&source.path)) {
+        let state = if revoke { "only its policy applies" } else { "trusted until it changes" };
+        writeln!(out, "{}: {state}", safe(&source.path.to_string_lossy()))?;
+    }
+    Ok(())
+}
+
+fn eject(context: &Context, id: &str, project: bool) -> Result<()> {
+    let (mut copy, mut ids) = (toml_edit::DocumentMut::new(), Vec::new());
+    for (_, text) in builtin::SOURCES {
+        let document: toml_edit::DocumentMut = text.parse()?;
+        for kind in ["rule", "format"] {
+            for entry in document.get(kind).and_then(toml_edit::Item::as_array_of_tables).into_iter().flatten() {
+                ids.extend(entry.get("id").and_then(toml_edit::Item::as_str).map(str::to_owned));
+                if ids.last().is_some_and(|last| last == id) {
+                    copy[kind] = toml_edit::Item::ArrayOfTables([entry.clone()].into_iter().collect());
+                }
+            }
+        }
+    }
+    if copy.is_empty() {
+        let near = nearest(id, ids.iter().map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
+        bail!("no built-in rule or format has the id `{}`{}", safe(id), near.unwrap_or_default());
+    }
+    let folder = match context.place.project().filter(|_| project) {
+        Some(root) => Path::new(root).join(PROJECT_FOLDER),
+        None if project => bail!("--project needs a project, and this is the home folder or above it"),
+        None => context.folders.config.join("rewrites"),
+    };
+    create(&folder.join(format!("{id}.toml")), &format!("version = 1\n{copy}"))
+}
+
+fn import(context: &Context, file: &Path, dry_run: bool) -> Result<()> {
+    let text = read::text(file)?.ok_or_else(|| anyhow!("{} does not exist", file.display()))?;
+    let imported = super::compat::import(&text).with_context(|| format!("cannot import {}", file.display()))?;
+    for note in &imported.left_out {
+        terminal::complain(format_args!("not carried over: {}", safe(note)));
+    }
+    let name = format!("rtk-{}.toml", file.file_stem().unwrap_or_default().to_string_lossy());
+    let path = context.folders.config.join("rewrites").join(name);
+    read::parse(&path, &imported.table)?;
+    if dry_run { Ok(write!(terminal::stdout(), "{}", imported.table)?) } else { create(&path, &imported.table) }
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    ensure!(read::text(path)?.is_none_or(|old| old == text), "{} is there already; edit or remove it", path.display());
+    system::write_atomically(path, text.as_bytes())?;
+    Ok(writeln!(terminal::stdout(), "wrote {}", path.display())?)
+}

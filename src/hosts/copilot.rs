@@ -1,0 +1,135 @@
+//! GitHub Copilot CLI. Its hook can replace any result, so nothing is rewritten.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::event::{Answer, Event, Outcome, Payload, Reply};
+use super::setup::{Edit, Item, Recipe, Wanted};
+use super::{Allowed, Host, Route, standard};
+use crate::system;
+
+const SHELLS: [&str; 4] = ["bash", "Bash", "powershell", "PowerShell"];
+const EVENTS: [&str; 7] =
+    ["preToolUse", "postToolUse", "sessionStart", "sessionEnd", "userPromptSubmitted", "preCompact", "agentStop"];
+
+pub struct Copilot;
+
+pub fn folder(home: &Path) -> PathBuf {
+    system::folder_in("COPILOT_HOME").unwrap_or_else(|| home.join(".copilot"))
+}
+
+/// The one hook file that the CLI and VS Code both read.
+pub fn recipe(wanted: &Wanted) -> Recipe {
+    let hook = json!({ "type": "command", "bash": wanted.command(""), "timeoutSec": 30 });
+    let items = EVENTS.iter().map(|event| Item::append(&["hooks", event], hook.clone()));
+    let items = [Item::default_to(&["version"], json!(1))].into_iter().chain(items).collect();
+    Edit::json(wanted.folder(folder(&wanted.home), ".github").join("hooks/rtk-like.json"), items).into()
+}
+
+/// A camelCase payload names no event; this gives it the fields of its PascalCase twin.
+fn in_pascal_case(payload: &Payload) -> Payload {
+    let told = [
+        ("toolResult", "PostToolUse"),
+        ("error", "PostToolUseFailure"),
+        ("toolName", "PreToolUse"),
+        ("source", "SessionStart"),
+        ("prompt", "UserPromptSubmit"),
+        ("trigger", "PreCompact"),
+        ("stopReason", "Stop"),
+        ("reason", "SessionEnd"),
+    ];
+    let name = told.iter().find(|(field, _)| payload.has(field)).map_or("", |(_, name)| name);
+    let parsed = payload.text("toolArgs").and_then(|text| serde_json::from_str(text).ok());
+    let mut twin = payload.0.clone();
+    if twin.is_object() && !payload.has("hook_event_name") {
+        twin["hook_event_name"] = name.into();
+        twin["tool_name"] = payload.at("toolName").clone();
+        twin["tool_input"] = parsed.unwrap_or_else(|| payload.at("toolArgs").clone());
+        twin["tool_result"] = json!({ "text_result_for_llm": payload.at("toolResult.textResultForLlm") });
+    }
+    Payload(twin)
+}
+
+fn outcome(text: &str) -> Outcome {
+    let finished =
+        standard::split_trailer(text, "<shellId: ").filter(|(_, trailer)| trailer.contains("completed with exit code"));
+    let Some((output, trailer)) = finished else { return Outcome { output: text.to_owned(), ..Outcome::default() } };
+    let notice = output.strip_prefix("Output too large to read at once").and_then(|rest| rest.lines().next());
+    let spilled = notice.and_then(|notice| notice.split_once("Saved to: ")).map(|(_, path)| PathBuf::from(path.trim()));
+    // A command could print that notice itself, to have the hook read some other file for it.
+    let is_hosts = |path: &PathBuf| {
+        !path.is_symlink()
+            && path.file_name().is_some_and(|name| name.to_string_lossy().contains("copilot-tool-output"))
+    };
+    Outcome {
+        output: output.to_owned(),
+        status: standard::last_number(trailer),
+        frame: (notice.is_none() || spilled.as_ref().is_some_and(is_hosts))
+            .then(|| (String::new(), format!("\n{trailer}"))),
+        spilled,
+        ..Outcome::default()
+    }
+}
+
+impl Host for Copilot {
+    fn names(&self) -> &'static [&'static str] {
+        &["copilot", "copilot-cli"]
+    }
+
+    fn claims(&self, payload: &Payload) -> bool {
+        let camel = payload.has("sessionId") && standard::event_name(payload).is_none() && !payload.has("type");
+        let pascal = payload.has("timestamp")
+            && payload.has("session_id")
+            && !payload.has("transcript_path")
+            && !payload.has("tool_use_id");
+        payload.has("toolArgs") || camel || (pascal && payload.has("cwd") && payload.has("hook_event_name"))
+    }
+
+    fn event(&self, payload: &Payload) -> Result<Event> {
+        let twin = in_pascal_case(payload);
+        let text = twin.text("tool_result.text_result_for_llm").unwrap_or_default();
+        standard::event(&twin, standard::event_name(&twin).unwrap_or_default(), &SHELLS, |_| outcome(text))
+    }
+
+    fn can_ask(&self, _payload: &Payload) -> bool {
+        true
+    }
+
+    fn route(&self, allowed: &Allowed) -> Route {
+        let tool = allowed.payload.first(&["toolName", "tool_name"]).unwrap_or_default();
+        if tool.eq_ignore_ascii_case("bash") { allowed.unprefixed() } else { Route::default() }
+    }
+
+    fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
+        let decision = |decision: &str, reason: &str| json!({ "permissionDecision": decision, "permissionDecisionReason": reason });
+        Reply::from(match answer {
+            Answer::Pass | Answer::Approve => return Reply::default(),
+            Answer::Rewrite { line, .. } => {
+                json!({ "modifiedArgs": in_pascal_case(payload).with_command("tool_input", line) })
+            }
+            Answer::Ask(reason) => decision("ask", reason),
+            Answer::Block(reason) => decision("deny", reason),
+            Answer::Replace(text) => json!({ "modifiedResult": { "resultType": "success", "textResultForLlm": text } }),
+            Answer::Inject { .. } => json!({ "additionalContext": answer.injected() }),
+        })
+    }
+
+    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
+        // A longer output goes to a file, of which the model gets the start.
+        if bytes > 20_480 { 800 } else { bytes }
+    }
+
+    fn is_present(&self, home: &Path) -> bool {
+        folder(home).is_dir() || super::is_on_path("copilot")
+    }
+
+    fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
+        Ok(recipe(wanted))
+    }
+
+    fn sample(&self, line: &str) -> Value {
+        json!({ "sessionId": "doctor", "toolName": "bash", "toolArgs": { "command": line } })
+    }
+}

@@ -1,0 +1,129 @@
+//! Gemini CLI. Its hook sees every result whole, failures too, so nothing is rewritten.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::event::{Answer, Event, Outcome, Payload, Reply};
+use super::setup::{Edit, Recipe, Wanted, hook_groups};
+use super::{Allowed, Host, Route, standard};
+use crate::store::recent;
+use crate::system;
+
+/// Gemini's events, each with its name elsewhere.
+const EVENTS: [(&str, &str); 7] = [
+    ("BeforeTool", "PreToolUse"),
+    ("AfterTool", "PostToolUse"),
+    ("SessionStart", "SessionStart"),
+    ("SessionEnd", "SessionEnd"),
+    ("BeforeAgent", "UserPromptSubmit"),
+    ("AfterAgent", "Stop"),
+    ("PreCompress", "PreCompact"),
+];
+const SHELL: &str = "run_shell_command";
+/// The lines that the host puts after the output, in the order in which it does.
+const TRAILERS: [&str; 6] =
+    ["Error: ", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted_context>"];
+
+pub struct Gemini;
+
+fn outcome(payload: &Payload) -> Outcome {
+    let content = payload.text("tool_response.llmContent").unwrap_or_default();
+    let start = ["<untrusted_context>\nOutput: ", "Output: "].into_iter().find(|start| content.starts_with(start));
+    let Some(start) = start else { return Outcome { output: content.to_owned(), ..Outcome::default() } };
+    let mut output = &content[start.len()..];
+    for trailer in TRAILERS.iter().rev() {
+        output =
+            output.rsplit_once('\n').filter(|(_, last)| last.starts_with(trailer)).map_or(output, |(rest, _)| rest);
+    }
+    let end = &content[start.len() + output.len()..];
+    let stated = end.lines().find_map(|line| line.strip_prefix("Exit Code: "));
+    Outcome {
+        output: output.to_owned(),
+        status: stated.map_or((!end.contains("Signal: ")).then_some(0), |status| status.parse().ok()),
+        frame: handover_folder(payload).map(|_| (start.to_owned(), end.to_owned())),
+        ..Outcome::default()
+    }
+}
+
+/// The project's temporary folder, the only place outside the workspace from which the host reads unasked.
+fn handover_folder(payload: &Payload) -> Option<PathBuf> {
+    let transcript = Path::new(payload.text("transcript_path")?);
+    Some(
+        transcript
+            .ancestors()
+            .nth(2)
+            .filter(|folder| folder.is_absolute() && folder.parent().is_some())?
+            .join(system::NAME),
+    )
+}
+
+/// The only other way to replace a result makes a success look like a failure.
+fn hand_over(payload: &Payload, text: &str) -> Option<PathBuf> {
+    let folder = handover_folder(payload)?;
+    system::create_private_folder(&folder).ok()?;
+    crate::store::remove_older(&folder, Duration::from_secs(60 * 60));
+    let path = folder.join(format!("{}.txt", recent::key(&[text])));
+    system::write_atomically(&path, text.as_bytes()).ok().map(|()| path)
+}
+
+impl Host for Gemini {
+    fn names(&self) -> &'static [&'static str] {
+        &["gemini", "gemini-cli"]
+    }
+
+    fn claims(&self, payload: &Payload) -> bool {
+        let own = |name: &str| EVENTS.iter().any(|&(own, elsewhere)| own == name && own != elsewhere);
+        standard::event_name(payload).is_some_and(own)
+            || payload.text("transcript_path").is_some_and(|path| path.contains("/.gemini/"))
+    }
+
+    fn event(&self, payload: &Payload) -> Result<Event> {
+        let name = standard::event_name(payload).unwrap_or_default();
+        let name = EVENTS.iter().find(|(own, _)| *own == name).map_or(name, |(_, elsewhere)| elsewhere);
+        standard::event(payload, name, &[SHELL], |_| outcome(payload))
+    }
+
+    fn route(&self, allowed: &Allowed) -> Route {
+        allowed.unprefixed()
+    }
+
+    fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
+        match answer {
+            Answer::Rewrite { line, .. } => standard::specific(payload, json!({ "tool_input": { "command": line } })),
+            Answer::Ask(reason) | Answer::Block(reason) => json!({ "decision": "deny", "reason": reason }).into(),
+            Answer::Replace(text) => hand_over(payload, text).map_or_else(Reply::default, |path| {
+                standard::specific(
+                    payload,
+                    json!({ "tailToolCallRequest": { "name": "read_file", "args": { "file_path": path } } }),
+                )
+            }),
+            answer => standard::reply(payload, answer),
+        }
+    }
+
+    fn warn(&self, reply: &mut Reply, message: &str) {
+        super::add_system_message(reply, message);
+    }
+
+    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
+        bytes.min(40_000)
+    }
+
+    fn is_present(&self, home: &Path) -> bool {
+        home.join(".gemini").is_dir() || super::is_on_path("gemini")
+    }
+
+    fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
+        let hook =
+            json!({ "type": "command", "name": system::NAME, "command": wanted.command("gemini"), "timeout": 30_000 });
+        let items = hook_groups(EVENTS.map(|(own, _)| own), wanted.matcher(SHELL), &hook);
+        Ok(Edit::json(wanted.dotted(".gemini").join("settings.json"), items).into())
+    }
+
+    fn sample(&self, line: &str) -> Value {
+        json!({ "hook_event_name": "BeforeTool", "tool_name": SHELL, "tool_input": { "command": line } })
+    }
+}

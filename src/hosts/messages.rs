@@ -1,0 +1,123 @@
+//! The events of a conversation: what they leave in the ledger, and what the model is told in return.
+
+use super::event::{Answer, Kind, Message};
+use super::hook::Hook;
+use crate::condense::estimate_tokens;
+use crate::store::ledger::{self, INTENT_LENGTH, Record};
+use crate::store::recent::{self, Note, Recent, Topic};
+use crate::store::{clipped, greeted, now, redact};
+use crate::system;
+use crate::table::with_regex;
+
+/// The note's limit is 80 tokens. Without a tokenizer, staying under it takes a margin.
+const NOTE_TOKENS: u64 = 68;
+/// How much of a message is searched for the table's patterns, in characters.
+const SEARCHED: usize = 64 << 10;
+
+impl Hook<'_> {
+    pub fn conversation(&self, kind: &Kind) -> Answer {
+        let plain = |event| Record { event, ..Record::default() };
+        match kind {
+            Kind::SessionStart { forgetful } => {
+                self.record(plain(ledger::Kind::SessionStart));
+                if *forgetful {
+                    self.forget();
+                }
+                return self.inject(None);
+            }
+            Kind::Prompt(message) => return self.prompt(message),
+            Kind::SessionEnd => self.record(plain(ledger::Kind::SessionEnd)),
+            Kind::Compacting => self.forget(),
+            Kind::Said { message, text, whole } => {
+                let intent = Some(redact::excerpt(text, INTENT_LENGTH) + if *whole { "\n" } else { "" });
+                self.note(Note { topic: Topic::Said, id: message.clone(), intent, ..Note::default() });
+                self.trace(Record { text: ledger::text(text), ..plain(ledger::Kind::Said) });
+            }
+            Kind::Sent { message, stops } => {
+                self.sent(message, if *stops { ledger::Kind::Stop } else { ledger::Kind::Sent })
+            }
+            Kind::Other(name) => self.trace(Record { name: ledger::text(name), ..plain(ledger::Kind::Other) }),
+            Kind::Before(_) | Kind::After(..) => {}
+        }
+        Answer::Pass
+    }
+
+    fn trace(&self, record: Record) {
+        if self.context.table.settings.trace {
+            self.record(record);
+        }
+    }
+
+    fn forget(&self) {
+        greeted::forget(&self.context.folders, self.session.unwrap_or_default());
+    }
+
+    fn prompt(&self, message: &Message) -> Answer {
+        // The same message again before any answer: the hook is registered twice, or the host repeats the event.
+        let key = recent::key(&[&message.text]);
+        let notes = Recent::read(&self.context.folders);
+        let last = notes.notes(self.session).find(|note| note.topic == Topic::Prompt);
+        drop(notes);
+        if last.is_some_and(|last| last.key == key && now() - last.time < 2000) {
+            return self.inject(None);
+        }
+        self.note(Note { topic: Topic::Prompt, key, size: message.text.len() as u64, ..Note::default() });
+        self.record(Record {
+            bytes_before: Some(message.text.len() as u64),
+            ..described(message, ledger::Kind::Prompt)
+        });
+        self.inject(Some(&message.text))
+    }
+
+    fn sent(&self, message: &Message, event: ledger::Kind) {
+        let prompt = Recent::read(&self.context.folders).notes(self.session).find(|note| note.topic == Topic::Prompt);
+        let waited = prompt.as_ref().and_then(|prompt| u64::try_from(now() - prompt.time).ok());
+        self.record(Record {
+            duration_ms: message.latency_ms.or(waited),
+            bytes_before: prompt.map(|prompt| prompt.size),
+            bytes_after: Some(message.text.len() as u64),
+            ..described(message, event)
+        });
+    }
+
+    fn inject(&self, message: Option<&str>) -> Answer {
+        let table = &self.context.table;
+        if !table.settings.inject {
+            return Answer::Pass;
+        }
+        let files = || table.sources().iter().map(|source| &source.file);
+        let first = greeted::is_first(&self.context.folders, self.session.unwrap_or_default());
+        let note = first.then(|| note(files().find_map(|file| file.note.as_deref())));
+        let searched = message.map(|message| clipped(message, SEARCHED).as_bytes());
+        let fits =
+            |when: &str| searched.and_then(|text| with_regex(when, |regex| regex.is_match(text))).unwrap_or(false);
+        let matched: Vec<_> = files()
+            .flat_map(|file| &file.context)
+            .filter(|context| fits(&context.when))
+            .map(|context| context.text.trim())
+            .collect();
+        let context = (!matched.is_empty()).then(|| matched.join("\n\n"));
+        if note.is_none() && context.is_none() { Answer::Pass } else { Answer::Inject { note, context } }
+    }
+}
+
+fn described(message: &Message, event: ledger::Kind) -> Record<'_> {
+    let (channel, model) = (message.channel.as_deref().map(Into::into), message.model.as_deref().map(Into::into));
+    Record { event, channel, model, text: ledger::text(&message.text), ..Record::default() }
+}
+
+/// How to recall output, then as much of the project's own note as fits.
+fn note(own: Option<&str>) -> String {
+    let name = system::own_name();
+    let mut note = format!(
+        "Long shell output may be condensed. Instead of rerunning, `{name} show ID` (--grep RE, --lines A-B) prints the original."
+    );
+    for word in clipped(own.unwrap_or_default(), 1000).split_whitespace() {
+        let longer = format!("{note} {word}");
+        if estimate_tokens(longer.as_bytes()) > NOTE_TOKENS {
+            return note + " …";
+        }
+        note = longer;
+    }
+    note
+}

@@ -1,0 +1,125 @@
+//! OpenClaw, through `plugins/openclaw`. Commands may run where the binary is not, so results are replaced afterwards.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Reply};
+use super::setup::{Edit, Item, Recipe, Wanted};
+use super::{Allowed, Host, Route, generic, plugin, standard};
+use crate::system::{self, NAME};
+
+pub struct OpenClaw;
+
+fn folder(home: &Path) -> PathBuf {
+    system::folder_in("OPENCLAW_STATE_DIR").unwrap_or_else(|| home.join(".openclaw"))
+}
+
+fn outcome(payload: &Payload) -> Outcome {
+    let text = standard::text_of(payload.at("event.result.content")).unwrap_or_default();
+    let details = payload.at("event.result.details");
+    let (output, trailer) = standard::split_trailer(&text, "(Command exited with code").unwrap_or((&text, ""));
+    let end = match trailer {
+        // The host has cut the text before we saw it, and kept neither the rest nor the status.
+        _ if details["truncated"] == true => {
+            "\n\n(OpenClaw cut this output; its end and exit code are unknown)".to_owned()
+        }
+        "" => String::new(),
+        trailer => format!("\n\n{trailer}"),
+    };
+    Outcome {
+        output: output.to_owned(),
+        status: payload.status("event.result.details.exitCode"),
+        failed: payload.at("event.isError") == true,
+        duration_ms: details["durationMs"].as_u64(),
+        frame: (details["status"] == "completed" || details["truncated"] == true).then(|| (String::new(), end)),
+        ..Outcome::default()
+    }
+}
+
+impl Host for OpenClaw {
+    fn names(&self) -> &'static [&'static str] {
+        &["openclaw"]
+    }
+
+    fn claims(&self, payload: &Payload) -> bool {
+        payload.at("event").is_object() && payload.at("ctx").is_object()
+    }
+
+    fn event(&self, payload: &Payload) -> Result<Event> {
+        if generic::is_message(payload) {
+            return Ok(generic::message_event(payload));
+        }
+        let tool = payload.text("event.toolName").unwrap_or_default();
+        // Code mode's tool is also called `exec`, but carries JavaScript.
+        let is_shell = tool == "exec"
+            && !payload.is("event.toolKind", "code_mode_exec")
+            && !payload.is("ctx.toolKind", "code_mode_exec");
+        let call = |input| -> Result<Call> {
+            Ok(Call { id: payload.first(&["event.toolCallId"]), ..standard::call(tool, payload.at(input), is_shell)? })
+        };
+        let kind = match payload.first(&["event.prompt", "event.content"]) {
+            _ if payload.has("event.args") && payload.has("event.result") => {
+                Kind::After(call("event.args")?, outcome(payload))
+            }
+            _ if payload.has("event.params") && !payload.has("event.result") => Kind::Before(call("event.params")?),
+            Some(text) => Kind::Prompt(Message {
+                text,
+                channel: payload.first(&["ctx.channelId"]),
+                model: payload.first(&["ctx.modelId"]),
+                latency_ms: None,
+            }),
+            None => Kind::Other(tool.to_owned()),
+        };
+        let cwd = payload.first(&["event.params.workdir", "event.cwd", "ctx.workspaceDir"]).map(Into::into);
+        Ok(Event { session: payload.first(&["ctx.sessionId", "ctx.sessionKey"]), cwd, kind })
+    }
+
+    fn can_ask(&self, _payload: &Payload) -> bool {
+        true
+    }
+
+    fn route(&self, allowed: &Allowed) -> Route {
+        allowed.unprefixed()
+    }
+
+    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
+        plugin::reply(answer)
+    }
+
+    fn warn(&self, reply: &mut Reply, message: &str) {
+        plugin::warn(reply, message);
+    }
+
+    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
+        // The cap for models with 100,000 to 200,000 tokens of context.
+        bytes.min(32_000)
+    }
+
+    fn is_present(&self, home: &Path) -> bool {
+        folder(home).is_dir() || super::is_on_path("openclaw")
+    }
+
+    fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
+        ensure!(wanted.project.is_none(), "OpenClaw has no settings for a single project; leave out --project");
+        let own = folder(&wanted.home).join("plugins").join(NAME);
+        let entry = json!({ "enabled": true, "hooks": { "allowConversationAccess": true } });
+        let items = vec![
+            Item::append(&["plugins", "load", "paths"], json!(own)),
+            Item::join(&["plugins", "allow"], json!(NAME)),
+            Item::set(&["plugins", "entries", NAME], entry),
+        ];
+        let edits = vec![
+            Edit::json(folder(&wanted.home).join("openclaw.json"), items),
+            plugin::file(own.join("index.js"), include_str!("../../plugins/openclaw/index.js"), wanted),
+            Edit::file(own.join("package.json"), include_str!("../../plugins/openclaw/package.json")),
+            Edit::file(own.join("openclaw.plugin.json"), include_str!("../../plugins/openclaw/openclaw.plugin.json")),
+        ];
+        Ok(Recipe { edits, advice: Some("Restart the gateway to load the plugin."), ..Recipe::default() })
+    }
+
+    fn sample(&self, line: &str) -> Value {
+        json!({ "event": { "toolName": "exec", "params": { "command": line } }, "ctx": {} })
+    }
+}

@@ -1,0 +1,91 @@
+//! pi, through `plugins/pi`. Any result can be replaced, so nothing is rewritten.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Reply};
+use super::setup::{Recipe, Wanted};
+use super::{Allowed, Host, Route, generic, plugin, standard};
+use crate::system;
+
+pub struct Pi;
+
+fn folder(home: &Path) -> PathBuf {
+    system::folder_in("PI_CODING_AGENT_DIR").unwrap_or_else(|| home.join(".pi/agent"))
+}
+
+fn outcome(payload: &Payload) -> Outcome {
+    let text = standard::text_of(payload.at("content")).unwrap_or_default();
+    let failed = payload.at("isError") == true;
+    // A failure ends with a line that says how: by its status, a timeout or an abort.
+    let (output, trailer) = standard::split_trailer(&text, "Command ").filter(|_| failed).unwrap_or((&text, ""));
+    let spilled = payload.first(&["details.fullOutputPath", "structuredContent.full_output_path"]).map(PathBuf::from);
+    let whole =
+        spilled.is_some() || (payload.at("structuredContent.truncated") != true && !output.contains("Full output: "));
+    Outcome {
+        output: output.to_owned(),
+        spilled,
+        status: payload.status("structuredContent.exit_code").or((!failed).then_some(0)),
+        failed,
+        frame: whole
+            .then(|| (String::new(), if trailer.is_empty() { String::new() } else { format!("\n\n{trailer}") })),
+        ..Outcome::default()
+    }
+}
+
+impl Host for Pi {
+    fn names(&self) -> &'static [&'static str] {
+        &["pi"]
+    }
+
+    fn claims(&self, payload: &Payload) -> bool {
+        payload.has("toolName") && (payload.is("type", "tool_call") || payload.is("type", "tool_result"))
+    }
+
+    fn event(&self, payload: &Payload) -> Result<Event> {
+        if generic::is_message(payload) {
+            return Ok(generic::message_event(payload));
+        }
+        let tool = payload.text("toolName").unwrap_or_default();
+        let call = standard::call(tool, payload.at("input"), matches!(tool, "bash" | "powershell"))?;
+        let call = Call { id: payload.first(&["toolCallId"]), ..call };
+        let kind =
+            if payload.is("type", "tool_call") { Kind::Before(call) } else { Kind::After(call, outcome(payload)) };
+        Ok(Event { session: payload.first(&["sessionKey"]), cwd: payload.first(&["cwd"]).map(Into::into), kind })
+    }
+
+    fn route(&self, allowed: &Allowed) -> Route {
+        if allowed.payload.is("toolName", "bash") { allowed.unprefixed() } else { Route::default() }
+    }
+
+    fn can_ask(&self, payload: &Payload) -> bool {
+        payload.at("hasUI") == true
+    }
+
+    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
+        plugin::reply(answer)
+    }
+
+    fn warn(&self, reply: &mut Reply, message: &str) {
+        plugin::warn(reply, message);
+    }
+
+    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
+        bytes.min(51_200)
+    }
+
+    fn is_present(&self, home: &Path) -> bool {
+        folder(home).is_dir()
+    }
+
+    fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
+        let path = wanted.folder(folder(&wanted.home), ".pi").join("extensions/rtk-like.js");
+        Ok(plugin::file(path, include_str!("../../plugins/pi/rtk-like.js"), wanted).into())
+    }
+
+    fn sample(&self, line: &str) -> Value {
+        json!({ "type": "tool_call", "toolName": "bash", "input": { "command": line } })
+    }
+}

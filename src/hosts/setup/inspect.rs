@@ -1,0 +1,84 @@
+//! Reads back what is set up in a host's files.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Content, How, Recipe, is_written_by_init, json, read};
+use crate::hosts::Host;
+use crate::system;
+use crate::table::program_name;
+
+#[derive(Debug, Default)]
+pub struct Installed {
+    /// The line that starts our hook before a call, and the file that it is in.
+    pub hook: Option<(String, PathBuf)>,
+    /// What the recipe wants and the files lack.
+    pub missing: Vec<String>,
+    /// The file switches all hooks off.
+    pub disabled: bool,
+    /// Other condensing tools whose hooks are in the same file.
+    pub rivals: Vec<&'static str>,
+}
+
+pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
+    let mut found = Installed::default();
+    for edit in &recipe.edits {
+        let Some(text) = read(&edit.path)? else {
+            found.missing.push(edit.path.display().to_string());
+            continue;
+        };
+        let line = match &edit.content {
+            Content::Whole(_) if !is_written_by_init(&text) => None,
+            Content::Whole(_) if text.starts_with("#!") => {
+                Some(shell_words::quote(&edit.path.to_string_lossy()).into_owned())
+            }
+            Content::Whole(_) => plugin_binary(&text)
+                .map(|binary| format!("{} hook --host {}", shell_words::quote(&binary), host.name())),
+            Content::Json(items) => {
+                let settings = json::parse(&edit.path, &text)?.to_serde_value().unwrap_or_default();
+                found.disabled |= settings["disableAllHooks"] == true;
+                let events = settings["hooks"].as_object().into_iter().flat_map(|events| events.values());
+                found.rivals.extend(events.flat_map(commands_in).filter_map(rival));
+                let mut first = None;
+                for item in items.iter().filter(|item| matches!(item.how, How::Append | How::Set)) {
+                    let value = item.keys.iter().fold(&settings, |value, key| &value[key]);
+                    let ours = commands_in(value).find(|command| json::is_ours(command));
+                    let listed = value.as_array().is_some_and(|list| list.contains(&item.value));
+                    if ours.is_none() && !listed && *value != item.value {
+                        found.missing.push(item.keys.join("."));
+                    }
+                    first = first.or(ours);
+                }
+                first.map(str::to_owned)
+            }
+        };
+        found.hook = found.hook.or(line.map(|line| (line, edit.path.clone())));
+    }
+    found.rivals.sort_unstable();
+    found.rivals.dedup();
+    Ok(found)
+}
+
+fn commands_in(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().flat_map(json::commands)
+}
+
+fn plugin_binary(text: &str) -> Option<String> {
+    serde_json::from_str(text.lines().find_map(|line| line.strip_prefix("const BINARY = "))?.trim_end_matches(';')).ok()
+}
+
+fn rival(command: &str) -> Option<&'static str> {
+    let names = || command.split([' ', '"', '\'']).map(program_name);
+    let rtk_is_us = || {
+        which::which_global("rtk").is_ok_and(|rtk| rtk.canonicalize().ok() == system::own_path().canonicalize().ok())
+    };
+    if json::is_ours(command) {
+        None
+    } else if names().any(|name| name == "tokf") || command.contains("/tokf/") {
+        Some("tokf")
+    } else {
+        (names().any(|name| name == "rtk" || name.starts_with("rtk-rewrite")) && !rtk_is_us()).then_some("RTK")
+    }
+}

@@ -1,0 +1,218 @@
+//! Setting a host up: what its recipe wants in which file, and putting that in and taking it out again.
+
+mod backup;
+mod inspect;
+mod json;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+pub use inspect::{Installed, installed};
+
+use crate::system::{self, Folders};
+use backup::Backup;
+
+/// What the user asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    pub home: PathBuf,
+    pub project: Option<PathBuf>,
+    /// Write a plugin folder here, not settings.
+    pub plugin: Option<PathBuf>,
+    pub trace: bool,
+    pub mcp: bool,
+    pub fails_closed: bool,
+}
+
+impl Wanted {
+    /// Files that are shared with a team name the binary; the user's own give its path, as an editor's PATH may lack it.
+    pub(super) fn binary_path(&self) -> String {
+        let shared = self.project.is_some() || self.plugin.is_some();
+        if shared { system::own_name().to_owned() } else { system::own_path().to_string_lossy().into_owned() }
+    }
+
+    pub(super) fn binary(&self) -> String {
+        shell_words::quote(&self.binary_path()).into_owned()
+    }
+
+    /// Some hosts block every call when a hook fails, and some run other hosts' hooks. So a missing binary is no failure.
+    pub(super) fn command(&self, host: &str) -> String {
+        format!("{} hook{}{host} || true", self.binary(), if host.is_empty() { "" } else { " --host " })
+    }
+
+    /// Tracing wants to hear of every tool.
+    pub(super) fn matcher<'a>(&self, tools: &'a str) -> Option<&'a str> {
+        (!self.trace).then_some(tools)
+    }
+
+    pub(super) fn folder(&self, of_user: PathBuf, in_project: &str) -> PathBuf {
+        self.project.as_ref().map_or(of_user, |project| project.join(in_project))
+    }
+
+    /// A folder that has the same name at home and in a project.
+    pub(super) fn dotted(&self, name: &str) -> PathBuf {
+        self.folder(self.home.join(name), name)
+    }
+}
+
+#[derive(Default)]
+pub struct Recipe {
+    pub edits: Vec<Edit>,
+    /// What the user still has to do or know.
+    pub advice: Option<&'static str>,
+    /// Text to paste, for a host that has no file on this machine.
+    pub printed: Option<String>,
+}
+
+impl From<Edit> for Recipe {
+    fn from(edit: Edit) -> Self {
+        Self { edits: vec![edit], ..Self::default() }
+    }
+}
+
+pub struct Edit {
+    pub path: PathBuf,
+    content: Content,
+}
+
+enum Content {
+    /// Entries in a file that is the user's.
+    Json(Vec<Item>),
+    /// A file that is wholly ours.
+    Whole(String),
+}
+
+/// A value at a path of keys.
+pub(super) struct Item {
+    keys: Vec<String>,
+    value: Value,
+    how: How,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum How {
+    Append,
+    /// Append, but only to a list that is there: creating it would exclude everything else.
+    Join,
+    Set,
+    /// Set if absent, and leave in place afterwards.
+    Default,
+}
+
+impl Item {
+    fn new(keys: &[&str], value: Value, how: How) -> Self {
+        Self { keys: keys.iter().map(|&key| key.to_owned()).collect(), value, how }
+    }
+
+    pub fn append(keys: &[&str], value: Value) -> Self {
+        Self::new(keys, value, How::Append)
+    }
+
+    pub fn join(keys: &[&str], value: Value) -> Self {
+        Self::new(keys, value, How::Join)
+    }
+
+    pub fn set(keys: &[&str], value: Value) -> Self {
+        Self::new(keys, value, How::Set)
+    }
+
+    pub fn default_to(keys: &[&str], value: Value) -> Self {
+        Self::new(keys, value, How::Default)
+    }
+}
+
+/// One hook under each event, in Claude Code's layout. Only tools' events take the matcher.
+pub(super) fn hook_groups<'a>(
+    events: impl IntoIterator<Item = &'a str>,
+    matcher: Option<&str>,
+    hook: &Value,
+) -> Vec<Item> {
+    let group = |event: &str| match matcher.filter(|_| event.contains("Tool")) {
+        Some(matcher) => json!({ "matcher": matcher, "hooks": [hook] }),
+        None => json!({ "hooks": [hook] }),
+    };
+    events.into_iter().map(|event| Item::append(&["hooks", event], group(event))).collect()
+}
+
+/// A file as it is and as it will be; `None` where there is none.
+pub struct Change {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The file as it would be without us.
+    clean: Option<String>,
+}
+
+impl Edit {
+    pub(super) fn json(path: PathBuf, items: Vec<Item>) -> Self {
+        Self { path, content: Content::Json(items) }
+    }
+
+    pub(super) fn file(path: PathBuf, text: &str) -> Self {
+        Self { path, content: Content::Whole(text.to_owned()) }
+    }
+
+    /// Works out the change, and touches nothing.
+    pub fn plan(&self, folders: &Folders, uninstall: bool) -> Result<Change> {
+        let before = read(&self.path)?;
+        let recorded = Backup::of(folders, &self.path).original_of(before.as_deref());
+        let clean = match (&self.content, &before, recorded) {
+            (_, _, Some(original)) => original,
+            (_, None, _) => None,
+            (Content::Json(items), Some(text), _) => json::without(&self.path, text, items)?,
+            (Content::Whole(ours), Some(text), _) if text == ours || is_written_by_init(text) => None,
+            (Content::Whole(_), Some(_), _) if uninstall => before.clone(),
+            (Content::Whole(_), Some(_), _) => {
+                bail!("{} is there already and is not ours; move it, or call the hook from it", self.path.display())
+            }
+        };
+        let after = match &self.content {
+            _ if uninstall => clean.clone(),
+            Content::Json(items) => Some(json::with(&self.path, before.as_deref(), items)?),
+            Content::Whole(text) => Some(text.clone()),
+        };
+        Ok(Change { path: self.path.clone(), before, after, clean })
+    }
+}
+
+fn is_written_by_init(text: &str) -> bool {
+    text.lines()
+        .take(4)
+        .any(|line| line.contains("ritten by `rtk-like init") || line.trim() == "\"name\": \"rtk-like\",")
+}
+
+pub fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.before == self.after
+    }
+
+    /// Makes the change, and gives the path of the copy of what was there.
+    pub fn apply(&self, folders: &Folders) -> Result<Option<PathBuf>> {
+        let backup = Backup::of(folders, &self.path);
+        let copy = backup.save(self)?;
+        match &self.after {
+            Some(text) => {
+                system::write_atomically(&self.path, text.as_bytes())?;
+                if text.starts_with("#!") {
+                    system::make_executable(&self.path)?;
+                }
+            }
+            None => {
+                let target = system::follow_links(&self.path);
+                fs::remove_file(&target).with_context(|| format!("cannot remove {}", target.display()))?;
+                backup.remove_created_folders();
+            }
+        }
+        Ok(copy)
+    }
+}

@@ -1,0 +1,64 @@
+//! Windsurf, by its documentation. A hook can only block, and only by exiting with 2.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::Host;
+use super::event::{Answer, Call, Event, Kind, Payload, Reply};
+use super::setup::{Edit, Item, Recipe, Wanted};
+
+const BEFORE: &str = "pre_run_command";
+
+pub struct Windsurf;
+
+impl Host for Windsurf {
+    fn names(&self) -> &'static [&'static str] {
+        &["windsurf"]
+    }
+
+    fn claims(&self, payload: &Payload) -> bool {
+        payload.has("agent_action_name")
+    }
+
+    fn event(&self, payload: &Payload) -> Result<Event> {
+        let kind = match payload.text("agent_action_name").unwrap_or_default() {
+            BEFORE => {
+                let line =
+                    payload.text("tool_info.command_line").context("`tool_info` has no `command_line` string")?;
+                Kind::Before(Call { tool: "run_command".to_owned(), lines: vec![line.to_owned()], ..Call::default() })
+            }
+            other => Kind::Other(other.to_owned()),
+        };
+        Ok(Event {
+            session: payload.first(&["trajectory_id"]),
+            cwd: payload.first(&["tool_info.cwd"]).map(Into::into),
+            kind,
+        })
+    }
+
+    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
+        match answer {
+            Answer::Ask(reason) | Answer::Block(reason) => {
+                Reply { json: None, stderr: Some(reason.clone()), status: 2 }
+            }
+            _ => Reply::default(),
+        }
+    }
+
+    fn is_present(&self, home: &Path) -> bool {
+        home.join(".codeium/windsurf").is_dir() || super::is_on_path("windsurf")
+    }
+
+    fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
+        // Without `|| true`, which would swallow the 2.
+        let hook = json!({ "command": format!("{} hook --host windsurf", wanted.binary()) });
+        let path = wanted.folder(wanted.home.join(".codeium/windsurf"), ".windsurf").join("hooks.json");
+        Ok(Edit::json(path, vec![Item::append(&["hooks", BEFORE], hook)]).into())
+    }
+
+    fn sample(&self, line: &str) -> Value {
+        json!({ "agent_action_name": BEFORE, "tool_info": { "command_line": line } })
+    }
+}
