@@ -191,8 +191,7 @@ fn breaks_a_refrain(lines: &[Line], at: usize) -> bool {
         lines
             .get(at)
             .filter(|line| line.state != State::Exact)
-            .and_then(|line| line.text.rsplit_once(' '))
-            .map(|split| split.1)
+            .and_then(|line| line.text.as_bytes().rsplit(|&byte| byte == b' ').next())
     };
     let Some(own) = ending(at) else { return false };
     [[-1, -2, -3], [1, 2, 3]].iter().any(|steps| {

@@ -1,6 +1,8 @@
-//! Small readers of text that several stages share, none of which can split a character.
+//! Reading, cutting and counting text, as several stages need to. No cut can split a character.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
@@ -21,6 +23,15 @@ pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
 
 pub fn contains_any(text: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| text.contains(part))
+}
+
+/// Whether a line begins as a log's record does, with a date and a time or as JSON. Logs are the
+/// largest outputs, and this lets the shapes that are about paths pass them by.
+pub fn is_record(text: &str) -> bool {
+    matches!(
+        text.as_bytes(),
+        [b'{', b'"', ..] | [b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', _, _, b' ' | b'T', _, _, b':', ..]
+    )
 }
 
 /// Whether a word could name a file: it has a folder or an extension, and no code punctuation.
@@ -89,13 +100,15 @@ pub fn mix(state: u64, word: u64) -> u64 {
     (state ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }
 
+type QuickMap<K, V> = HashMap<K, V, BuildHasherDefault<Quick>>;
+pub type QuickSet<K> = HashSet<K, BuildHasherDefault<Quick>>;
 /// A map whose keys are already hashes.
-pub type ByHash<V> = std::collections::HashMap<u64, V, std::hash::BuildHasherDefault<Prehashed>>;
+pub type ByHash<V> = QuickMap<u64, V>;
 
 #[derive(Default)]
-pub struct Prehashed(u64);
+pub struct Quick(u64);
 
-impl std::hash::Hasher for Prehashed {
+impl Hasher for Quick {
     fn finish(&self) -> u64 {
         self.0
     }
@@ -110,8 +123,8 @@ impl std::hash::Hasher for Prehashed {
 }
 
 /// Items gathered by key, in the order in which each key first appears.
-pub fn gather<K: std::hash::Hash + Eq + Clone, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
-    let mut index = std::collections::HashMap::<K, usize, std::hash::BuildHasherDefault<Prehashed>>::default();
+pub fn gather<K: Hash + Eq + Clone, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+    let mut index = QuickMap::<K, usize>::default();
     let mut groups: Vec<(K, Vec<T>)> = Vec::new();
     for (key, item) in items {
         let at = *index.entry(key.clone()).or_insert(groups.len());
@@ -124,7 +137,7 @@ pub fn gather<K: std::hash::Hash + Eq + Clone, T>(items: impl IntoIterator<Item 
 }
 
 /// The value that occurs most often; the earliest wins a tie.
-pub fn commonest<K: std::hash::Hash + Eq + Clone>(values: impl IntoIterator<Item = K>) -> Option<(K, usize)> {
+pub fn commonest<K: Hash + Eq + Clone>(values: impl IntoIterator<Item = K>) -> Option<(K, usize)> {
     let groups = gather(values.into_iter().map(|value| (value, ())));
     groups.into_iter().rev().map(|(value, all)| (value, all.len())).max_by_key(|(_, count)| *count)
 }

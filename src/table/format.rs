@@ -5,7 +5,7 @@
 use std::fmt;
 
 use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// What a rule says its command prints. Only a hint: content decides.
@@ -187,6 +187,35 @@ pub struct Pattern {
     /// Set for the rare pattern that ASCII mode cannot express, such as `[✓✗]`.
     pub unicode: bool,
     pub groups: usize,
+    /// The bytes that a matching line can begin and end with, and those it must hold.
+    pub first: ByteSet,
+    pub last: ByteSet,
+    pub required: ByteSet,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ByteSet([u64; 4]);
+
+impl ByteSet {
+    const ALL: Self = Self([u64::MAX; 4]);
+
+    pub fn of(bytes: impl IntoIterator<Item = u8>) -> Self {
+        let mut set = Self::default();
+        bytes.into_iter().for_each(|byte| set.0[usize::from(byte >> 6)] |= 1 << (byte & 63));
+        set
+    }
+
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte >> 6)] >> (byte & 63) & 1 == 1
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
 }
 
 impl Pattern {
@@ -200,11 +229,15 @@ impl Pattern {
             Err(_) => (parse(true)?, true),
         };
         let needles: Result<Vec<_>, _> = needles(&hir).into_iter().map(String::from_utf8).collect();
+        let facts = hir.properties();
         Ok(Self {
             source: source.to_owned(),
             needles: needles.unwrap_or_default(),
             unicode,
-            groups: hir.properties().explicit_captures_len(),
+            groups: facts.explicit_captures_len(),
+            first: if facts.look_set_prefix().contains(Look::Start) { edge(&hir, false) } else { ByteSet::ALL },
+            last: if facts.look_set_suffix().contains(Look::End) { edge(&hir, true) } else { ByteSet::ALL },
+            required: required(&hir),
         })
     }
 }
@@ -221,7 +254,7 @@ impl Serialize for Pattern {
         if out.is_human_readable() {
             return out.serialize_str(&self.source);
         }
-        (&self.source, &self.needles, self.unicode, self.groups).serialize(out)
+        (&self.source, &self.needles, self.unicode, self.groups, self.first, self.last, self.required).serialize(out)
     }
 }
 
@@ -230,8 +263,47 @@ impl<'de> Deserialize<'de> for Pattern {
         if input.is_human_readable() {
             return Self::new(&String::deserialize(input)?).map_err(de::Error::custom);
         }
-        let (source, needles, unicode, groups) = Deserialize::deserialize(input)?;
-        Ok(Self { source, needles, unicode, groups })
+        let (source, needles, unicode, groups, first, last, required) = Deserialize::deserialize(input)?;
+        Ok(Self { source, needles, unicode, groups, first, last, required })
+    }
+}
+
+/// The bytes that a match can begin with, or end with. All of them if it can be empty.
+fn edge(hir: &Hir, at_end: bool) -> ByteSet {
+    fn bytes(hir: &Hir, at_end: bool) -> ByteSet {
+        match hir.kind() {
+            HirKind::Empty | HirKind::Look(_) => ByteSet::default(),
+            HirKind::Literal(text) => ByteSet::of(if at_end { text.0.last() } else { text.0.first() }.copied()),
+            HirKind::Class(Class::Bytes(class)) => {
+                ByteSet::of(class.iter().flat_map(|range| range.start()..=range.end()))
+            }
+            HirKind::Class(Class::Unicode(_)) => ByteSet::ALL,
+            HirKind::Capture(group) => bytes(&group.sub, at_end),
+            HirKind::Repetition(repeat) => bytes(&repeat.sub, at_end),
+            HirKind::Alternation(branches) => {
+                branches.iter().fold(ByteSet::default(), |set, branch| set.or(bytes(branch, at_end)))
+            }
+            HirKind::Concat(parts) => {
+                let solid = |part: &Hir| part.properties().minimum_len() != Some(0);
+                let reach = match at_end {
+                    true => &parts[parts.iter().rposition(solid).unwrap_or(0)..],
+                    false => &parts[..parts.iter().position(solid).map_or(parts.len(), |at| at + 1)],
+                };
+                reach.iter().fold(ByteSet::default(), |set, part| set.or(bytes(part, at_end)))
+            }
+        }
+    }
+    if hir.properties().minimum_len() == Some(0) { ByteSet::ALL } else { bytes(hir, at_end) }
+}
+
+fn required(hir: &Hir) -> ByteSet {
+    match hir.kind() {
+        HirKind::Literal(text) => ByteSet::of(text.0.iter().copied()),
+        HirKind::Capture(group) => required(&group.sub),
+        HirKind::Repetition(repeat) if repeat.min > 0 => required(&repeat.sub),
+        HirKind::Alternation(branches) => branches.iter().map(required).fold(ByteSet::ALL, ByteSet::and),
+        HirKind::Concat(parts) => parts.iter().map(required).fold(ByteSet::default(), ByteSet::or),
+        _ => ByteSet::default(),
     }
 }
 
@@ -283,6 +355,9 @@ fn every_match(hir: &Hir) -> Option<Literals> {
             let once = every_match(&repeat.sub)?;
             (0..repeat.min).try_fold(vec![Vec::new()], |all, _| product(&all, &once))
         }
+        HirKind::Repetition(repeat) if (repeat.min, repeat.max) == (0, Some(1)) => {
+            every_match(&repeat.sub).map(|once| [once, vec![Vec::new()]].concat())
+        }
         HirKind::Concat(parts) => {
             parts.iter().try_fold(vec![Vec::new()], |all, part| product(&all, &every_match(part)?))
         }
@@ -301,7 +376,7 @@ fn product(left: &Literals, right: &Literals) -> Option<Literals> {
 
 #[cfg(test)]
 mod tests {
-    use super::Pattern;
+    use super::{ByteSet, Pattern};
 
     fn needles(source: &str) -> Vec<String> {
         Pattern::new(source).unwrap().needles
@@ -318,6 +393,15 @@ mod tests {
     fn optional_text_is_no_needle() {
         assert!(needles(r"^(warning)?\d+$").is_empty());
         assert!(needles(r"passed|\d+").is_empty());
+    }
+
+    #[test]
+    fn an_anchored_pattern_knows_how_its_lines_begin_and_end() {
+        let pattern = Pattern::new(r"^ *(ok|FAIL)\t.*\d+s?$").unwrap();
+        assert_eq!(pattern.first, ByteSet::of(*b" oF"));
+        assert_eq!(pattern.last, ByteSet::of(*b"0123456789s"));
+        assert_eq!(pattern.required, ByteSet::of(*b"\t"));
+        assert_eq!(Pattern::new("^a|b").unwrap().first, ByteSet::ALL);
     }
 
     #[test]

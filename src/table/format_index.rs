@@ -6,18 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{Format, Pattern};
 
-/// A format's id, the text without which it cannot apply, and where its body lies.
+/// A format's id, the text without which it cannot apply, and where its body lies. They are
+/// bytes because checking them all for UTF-8 would be most of what a small output costs.
 #[derive(Serialize, Deserialize)]
 pub struct Entry<'a> {
-    pub id: &'a str,
-    detect: Option<&'a str>,
-    command: Option<&'a str>,
+    pub id: &'a [u8],
+    detect: Option<&'a [u8]>,
+    command: Option<&'a [u8]>,
     start: usize,
     end: usize,
 }
 
 /// No needle holds this, since patterns match within a line.
-const BETWEEN_NEEDLES: char = '\n';
+const BETWEEN_NEEDLES: u8 = b'\n';
 
 /// The index and the bodies.
 #[allow(dead_code, reason = "only the build script calls it")]
@@ -28,16 +29,22 @@ pub fn encode(formats: &[Format]) -> Result<(Vec<u8>, Vec<u8>), postcard::Error>
         bodies.extend(postcard::to_allocvec(format)?);
         let (detect, command) = (join_needles(&format.detect), join_needles(format.command.as_slice()));
         let (detect, command) = (detect.as_deref(), command.as_deref());
-        index.extend(postcard::to_allocvec(&Entry { id: &format.id, detect, command, start, end: bodies.len() })?);
+        index.extend(postcard::to_allocvec(&Entry {
+            id: format.id.as_bytes(),
+            detect,
+            command,
+            start,
+            end: bodies.len(),
+        })?);
     }
     Ok((index, bodies))
 }
 
 /// A pattern with no needles adds an empty one, which every text holds.
-fn join_needles(patterns: &[Pattern]) -> Option<String> {
-    let between = BETWEEN_NEEDLES.to_string();
+fn join_needles(patterns: &[Pattern]) -> Option<Vec<u8>> {
+    let between = char::from(BETWEEN_NEEDLES).to_string();
     let each: Vec<_> = patterns.iter().map(|pattern| pattern.needles.join(&between)).collect();
-    (!each.is_empty()).then(|| each.join(&between))
+    (!each.is_empty()).then(|| each.join(&between).into_bytes())
 }
 
 pub fn entries(mut index: &[u8]) -> impl Iterator<Item = Entry<'_>> {
@@ -49,12 +56,12 @@ pub fn entries(mut index: &[u8]) -> impl Iterator<Item = Entry<'_>> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn detect_needles(&self) -> impl Iterator<Item = &'a str> {
-        self.detect.into_iter().flat_map(|needles| needles.split(BETWEEN_NEEDLES))
+    pub fn detect_needles(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.detect.into_iter().flat_map(|needles| needles.split(|&byte| byte == BETWEEN_NEEDLES))
     }
 
-    pub fn command_needles(&self) -> impl Iterator<Item = &'a str> {
-        self.command.into_iter().flat_map(|needles| needles.split(BETWEEN_NEEDLES))
+    pub fn command_needles(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.command.into_iter().flat_map(|needles| needles.split(|&byte| byte == BETWEEN_NEEDLES))
     }
 
     pub fn decode(&self, bodies: &[u8]) -> Option<Format> {

@@ -47,6 +47,8 @@ mod tests {
     use std::collections::HashSet;
 
     use super::check_examples;
+    use crate::condense::formats::matcher::{Grams, Matcher};
+    use crate::table::format::Pattern;
     use crate::table::{Format, Table, builtin, format_index};
 
     fn built_in() -> Vec<Format> {
@@ -77,10 +79,20 @@ mod tests {
             (use \"git restore <file>...\" to discard changes in working directory)\n\tmodified:   a.txt\n\n\
             Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tnew1.txt\n\n\
             no changes added to commit (use \"git add\" and/or \"git commit -a\")\n";
-        for entry in format_index::entries(builtin::FORMAT_INDEX) {
-            let by_content = entry.detect_needles().find(|needle| status.contains(needle));
-            let found = by_content.or(entry.command_needles().find(|needle| "git status".contains(needle)));
-            assert_eq!(found, None, "give the `detect` and `command` of {} more literal text", entry.id);
+        let lines = crate::condense::clean::lines(status, 1);
+        let grams = Grams::new(&lines);
+        for format in built_in() {
+            let tried = |pattern: &&Pattern| {
+                let matcher = Matcher::new((*pattern).clone());
+                matcher
+                    .within(&grams)
+                    .is_some_and(|armed| lines.iter().any(|line| armed.regex_for(&line.text).is_some()))
+            };
+            let commanded = |pattern: &&Pattern| {
+                pattern.needles.is_empty() || pattern.needles.iter().any(|needle| "git status".contains(needle))
+            };
+            let found = format.detect.iter().find(tried).or(format.command.iter().find(commanded));
+            assert!(found.is_none(), "give this pattern of {} more literal text: {}", format.id, found.unwrap());
         }
     }
 }

@@ -5,41 +5,43 @@ use std::cell::OnceCell;
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::condense::line::Line;
-use crate::table::format::Pattern;
+use crate::condense::line::{Line, bytes_in};
+use crate::table::format::{ByteSet, Pattern};
 
-/// A superset of the four-byte sequences in a window, to rule out hundreds of needles in one pass.
+/// What a window's lines hold, roughly, to rule out hundreds of needles in one pass: every byte, and
+/// a superset of the four-byte sequences at even offsets.
 pub struct Grams {
     seen: Vec<bool>,
-    bytes: [bool; 256],
-    shift: u32,
+    bytes: ByteSet,
 }
 
 impl Grams {
     pub fn new(lines: &[Line]) -> Self {
-        let size = (crate::condense::line::bytes_in(lines) * 4).clamp(1 << 10, 1 << 16).next_power_of_two();
-        let mut grams = Self { seen: vec![false; size], bytes: [false; 256], shift: 32 - size.ilog2() };
+        let size = (bytes_in(lines) * 4).clamp(1 << 10, 1 << 16).next_power_of_two();
+        let (mut seen, mut bytes) = (vec![false; size], [false; 256]);
         for line in lines.iter().filter(|line| line.is_unshaped()) {
-            let mut gram = 0u32;
-            for &byte in line.text.as_bytes() {
-                gram = gram << 8 | u32::from(byte);
-                grams.seen[Self::slot(gram, grams.shift)] = true;
-                grams.bytes[usize::from(byte)] = true;
+            let mut rest = line.text.as_bytes();
+            while let Some(gram) = rest.first_chunk() {
+                seen[Self::slot(*gram, size)] = true;
+                (bytes[usize::from(gram[0])], bytes[usize::from(gram[1])]) = (true, true);
+                rest = &rest[2..];
             }
+            rest.iter().for_each(|&byte| bytes[usize::from(byte)] = true);
         }
-        grams
+        Self { seen, bytes: ByteSet::of((0..=255).filter(|&byte| bytes[usize::from(byte)])) }
     }
 
-    fn slot(gram: u32, shift: u32) -> usize {
-        (gram.wrapping_mul(0x9e37_79b1) >> shift) as usize
+    fn slot(gram: [u8; 4], size: usize) -> usize {
+        // Only letters keep their low bits, or the numbers in a log would fill every slot.
+        let gram = u32::from_le_bytes(gram);
+        let blurred = gram & (0xf0f0_f0f0 | (((gram & 0x4040_4040) >> 6) * 0x0f));
+        (blurred.wrapping_mul(0x9e37_79b1) >> 16) as usize & (size - 1)
     }
 
     pub fn may_hold(&self, needle: &[u8]) -> bool {
-        let present = |gram: &[u8]| {
-            let gram = gram.iter().fold(0, |gram, &byte| gram << 8 | u32::from(byte));
-            self.seen[Self::slot(gram, self.shift)]
-        };
-        needle.windows(4).all(present) && needle.iter().all(|&byte| self.bytes[usize::from(byte)])
+        let seen = |gram: &[u8]| gram.first_chunk().is_some_and(|gram| self.seen[Self::slot(*gram, self.seen.len())]);
+        let from = |offset| needle.windows(4).skip(offset).step_by(2).all(seen);
+        (from(0) || from(1)) && needle.iter().all(|&byte| self.bytes.has(byte))
     }
 }
 
@@ -56,6 +58,9 @@ impl Matcher {
 
     /// The matcher made ready for one window; nothing if no line of it can match.
     pub fn within(&self, grams: &Grams) -> Option<Armed<'_>> {
+        if grams.bytes.and(self.pattern.required) != self.pattern.required {
+            return None;
+        }
         let present = self.pattern.needles.iter().filter(|needle| grams.may_hold(needle.as_bytes()));
         let finders: Vec<_> = present.map(Finder::new).collect();
         (!finders.is_empty() || self.pattern.needles.is_empty()).then_some(Armed { matcher: self, finders })
@@ -81,7 +86,13 @@ pub struct Armed<'m> {
 
 impl Armed<'_> {
     /// The regular expression, if it has a chance on this text.
+    #[inline]
     pub fn regex_for(&self, text: &str) -> Option<&Regex> {
+        let Pattern { first, last, .. } = &self.matcher.pattern;
+        let ends = text.as_bytes().first().zip(text.as_bytes().last());
+        if ends.is_some_and(|(start, end)| !first.has(*start) || !last.has(*end)) {
+            return None;
+        }
         let holds = |finder: &Finder| finder.find(text.as_bytes()).is_some();
         // Once compiled, the expression itself is quicker than a search for each of many needles.
         let direct = self.finders.is_empty() || (self.finders.len() > 2 && self.matcher.regex.get().is_some());

@@ -77,10 +77,13 @@ impl<'a> Formats<'a> {
             self.loaded.extend(enabled.cloned().map(Compiled::new));
         }
         for entry in format_index::entries(builtin::FORMAT_INDEX) {
-            let possible = entry.detect_needles().any(|needle| grams.may_hold(needle.as_bytes()))
-                || entry.command_needles().any(|needle| commands.iter().any(|command| command.contains(needle)));
-            if possible && !self.loaded.iter().any(|format| format.id == entry.id) && !table.is_off(entry.id) {
-                self.loaded.extend(entry.decode(builtin::FORMAT_BODIES).map(Compiled::new));
+            let commanded =
+                |needle| commands.iter().any(|command| memchr::memmem::find(command.as_bytes(), needle).is_some());
+            let possible =
+                entry.detect_needles().any(|needle| grams.may_hold(needle)) || entry.command_needles().any(commanded);
+            if possible && !self.loaded.iter().any(|format| format.id.as_bytes() == entry.id) {
+                let enabled = entry.decode(builtin::FORMAT_BODIES).filter(|format| !table.is_off(&format.id));
+                self.loaded.extend(enabled.map(Compiled::new));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Applies what formats say about single lines: `drop`, `last`, `fold`, `only` and `replace`.
+//! Applies what formats say about single lines: `fold`, `last`, `drop`, `only` and `replace`.
 
 use std::borrow::Cow;
 
@@ -27,10 +27,10 @@ enum Fate {
 pub fn apply(lines: &mut Vec<Line>, formats: &[&Compiled], grams: &Grams) {
     let mut rules: Vec<(Armed, Action)> = Vec::new();
     for format in formats {
-        rules.extend(arm(&format.drop, grams).into_iter().map(|armed| (armed, Action::Drop)));
-        rules.extend(arm(&format.last, grams).into_iter().map(|armed| (armed, Action::Last)));
         let folds = format.folds.iter();
         rules.extend(folds.filter_map(|(matcher, fold)| Some((matcher.within(grams)?, Action::Fold(fold)))));
+        rules.extend(arm(&format.last, grams).into_iter().map(|armed| (armed, Action::Last)));
+        rules.extend(arm(&format.drop, grams).into_iter().map(|armed| (armed, Action::Drop)));
     }
     let exclusive = formats.iter().any(|format| !format.only.is_empty());
     let only = arm(formats.iter().flat_map(|format| &format.only), grams);

@@ -34,7 +34,7 @@ pub fn template_of(text: &str) -> u64 {
 pub fn read(text: &str, fields: &mut Vec<Field>) -> u64 {
     let bytes = &text.as_bytes()[..text.len().min(MOST_BYTES)];
     let (mut template, mut literal, mut at, mut count) = (0, 0, 0, 0);
-    while let Some(skip) = bytes[at..].iter().position(u8::is_ascii_digit) {
+    while let Some(skip) = next_digit(&bytes[at..]) {
         let digit = at + skip;
         let letters = bytes[literal..digit].iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
         let start = digit - letters;
@@ -57,6 +57,19 @@ pub fn read(text: &str, fields: &mut Vec<Field>) -> u64 {
         (literal, at) = (end, end);
     }
     mix(template, hash(&bytes[literal..]))
+}
+
+/// Looks at eight bytes at a time, since most of a line is not digits.
+fn next_digit(bytes: &[u8]) -> Option<usize> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let (words, rest) = bytes.as_chunks::<8>();
+    let in_words = words.iter().enumerate().find_map(|(index, word)| {
+        // A digit is a byte that this leaves below ten, so that adding 0x76 does not reach its top bit.
+        let offsets = u64::from_le_bytes(*word) ^ (EACH * 0x30);
+        let digits = !(((offsets & (EACH * 0x7f)) + EACH * 0x76) | offsets) & (EACH * 0x80);
+        (digits != 0).then(|| index * 8 + digits.trailing_zeros() as usize / 8)
+    });
+    in_words.or_else(|| Some(words.len() * 8 + rest.iter().position(u8::is_ascii_digit)?))
 }
 
 /// A field runs over letters and digits, and over punctuation that stands between two digits.
@@ -92,7 +105,7 @@ fn field(bytes: &[u8], start: usize, end: usize) -> Field {
         used += 1;
     }
     if let Some(point) = point {
-        value /= 10f32.powi((used - point - 1) as i32);
+        value /= (point + 1..used).fold(1.0, |scale, _| scale * 10.0);
     }
     let (unit, after) = (&text[used..], &bytes[end..]);
     let next_word = || after.strip_prefix(b" ").and_then(|rest| rest.split(|byte| !byte.is_ascii_alphabetic()).next());

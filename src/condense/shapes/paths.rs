@@ -2,7 +2,7 @@
 
 use crate::condense::line::{Line, Step, bytes_in, parse_run, run_of, scan};
 use crate::condense::stages::Context;
-use crate::condense::text::{common_folder, gather, is_number, is_path, split_path, squeeze};
+use crate::condense::text::{common_folder, gather, is_number, is_path, is_record, split_path, squeeze};
 use crate::table::format::Shape;
 
 const LEAST_PATHS: usize = 5;
@@ -140,8 +140,10 @@ fn change_counts<'a>(lines: &[Line<'a>], out: &mut Vec<Line<'a>>) -> Step {
 /// Lines that say the same of one path after another: `checking a.js ok`, `create mode 100644 b.rs`.
 pub fn factor_phrases(lines: &mut Vec<Line>, context: &Context) {
     scan(lines, |rest, out| {
-        let Some((before, _, after)) =
-            rest.get(LEAST_PATHS - 1).and_then(|_| around_path(&rest[0].text, &rest[1].text))
+        let Some((before, _, after)) = rest
+            .get(LEAST_PATHS - 1)
+            .filter(|_| !is_record(&rest[0].text))
+            .and_then(|_| around_path(&rest[0].text, &rest[1].text))
         else {
             return Step::Skip(1);
         };

@@ -3,7 +3,7 @@
 use super::places::{self, Place};
 use crate::condense::line::{Line, Rank, Step, scan};
 use crate::condense::stages::Context;
-use crate::condense::text::{common_folder, gather, head, is_path, split_number, tail};
+use crate::condense::text::{common_folder, gather, head, is_path, is_record, split_number, tail};
 use crate::table::format::Shape;
 
 const LEAST_HITS: usize = 3;
@@ -23,6 +23,9 @@ struct Hit<'l> {
 pub fn condense(lines: &mut Vec<Line>, context: &Context) {
     let expected = context.expects(Shape::Search);
     scan(lines, |rest, out| {
+        if is_record(&rest[0].text) {
+            return Step::Skip(1);
+        }
         let hits = hits(rest, expected);
         if hits.iter().flatten().filter(|hit| !hit.path.is_empty()).count() < LEAST_HITS {
             return Step::Skip(hits.len());

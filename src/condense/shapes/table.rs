@@ -47,9 +47,9 @@ fn ruled<'a>(lines: &[Line<'a>], out: &mut Vec<Line<'a>>) -> Step {
 fn aligned<'a>(lines: &[Line<'a>], expected: bool, out: &mut Vec<Line<'a>>) -> Step {
     // A table is known by its heading, or by the command; otherwise this would claim every aligned log.
     let heading = |text: &str| {
-        text.contains("  ")
-            && text.bytes().any(|byte| byte.is_ascii_uppercase())
+        text.trim_ascii_start().starts_with(|c: char| c.is_ascii_uppercase())
             && !text.bytes().any(|byte| byte.is_ascii_lowercase())
+            && text.contains("  ")
     };
     let underlined = lines.get(1).is_some_and(|line| line.text.starts_with("--") && is_rule(&line.text));
     if !lines[0].is_open() || !(expected || underlined || heading(&lines[0].text)) {

@@ -1,11 +1,9 @@
 //! Verbose test logs in which tests announce themselves and report later, perhaps in parallel
 //! (`=== RUN`, `--- PASS`): what a test printed is tied to its verdict.
 
-use std::collections::HashSet;
-
 use crate::condense::alarm::{Alarm, alarm};
 use crate::condense::line::{Line, State, Step, hide, run_of, scan};
-use crate::condense::text::starts_with_any;
+use crate::condense::text::{QuickSet, starts_with_any};
 
 /// With no failure and this few tests, their output is what the run was for.
 const FEW_TESTS: usize = 5;
@@ -20,8 +18,8 @@ pub fn condense(lines: &mut Vec<Line>) {
         scan(lines, unannounced);
         return;
     }
-    let passed: HashSet<&str> = verdicts("PASS").collect();
-    let failed: HashSet<&str> = verdicts("FAIL").collect();
+    let passed: QuickSet<&str> = verdicts("PASS").collect();
+    let failed: QuickSet<&str> = verdicts("FAIL").collect();
     let quiet = !failed.is_empty() || passed.iter().filter(|name| !name.contains('/')).count() > FEW_TESTS;
     // For each line, whether its test passed; an announcement stays only above output that does.
     let mut fates = vec![Fate::Stays; lines.len()];

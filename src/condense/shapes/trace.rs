@@ -2,7 +2,7 @@
 //! become a count. Recursion is left to the folding of repeats.
 
 use crate::condense::line::{Line, Step, scan};
-use crate::condense::text::{contains_any, is_number, split_number, starts_with_any};
+use crate::condense::text::{contains_any, is_number, is_record, split_number, starts_with_any};
 
 /// The language's own runtime and its test runners, where no fault is ever to be fixed.
 const RUNTIME_PLACES: &[&str] = &[
@@ -135,6 +135,9 @@ fn frame(lines: &[Line]) -> Option<Frame> {
     let line = lines.first().filter(|line| line.is_unshaped())?;
     let text = line.text.trim_ascii_start();
     let indent = line.text.len() - text.len();
+    if indent == 0 && is_record(text) {
+        return None;
+    }
     let next = || lines.get(1).filter(|next| next.is_unshaped()).map_or("", |next| next.text.trim_ascii_start());
     let inner_first = |length, origin| Some(Frame { length, origin, outermost_first: false });
     let python = |place: &str, outermost_first| {

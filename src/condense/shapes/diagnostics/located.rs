@@ -132,13 +132,8 @@ fn is_chain(text: &str) -> bool {
         "   required by ",
         "   recursively required ",
     ];
-    is_inclusion(text)
-        || (text.contains(['‘', '\'', ':'])
-            && text.len() > 24
-            && !text.starts_with(' ')
-            && text.contains(": ")
-            && text.split(' ').next().is_some_and(|word| word.ends_with(':'))
-            && contains_any(text, &stage))
+    let placed = || text.bytes().take_while(|&byte| byte != b' ').last() == Some(b':');
+    is_inclusion(text) || (placed() && contains_any(text, &stage))
 }
 
 fn is_system(path: &str) -> bool {

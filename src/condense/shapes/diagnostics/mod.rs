@@ -4,12 +4,10 @@
 mod excerpted;
 mod located;
 
-use std::collections::HashSet;
-
 use super::places::{self, Place};
 use crate::condense::line::{Line, Rank};
 use crate::condense::stages::Context;
-use crate::condense::text::gather;
+use crate::condense::text::{QuickSet, gather, is_record};
 
 /// Past this many kinds of error, the rest give their message, place and labels but no source.
 const FULL_ERRORS: usize = 8;
@@ -63,7 +61,7 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context) {
     let mut gone = vec![false; lines.len()];
     findings.iter().for_each(|finding| gone[finding.start..finding.start + finding.length].fill(true));
     let groups = groups(&findings, lines);
-    let mut writer = Writer { errors: 0, advised: HashSet::new(), crowded: groups.len() >= CROWD };
+    let mut writer = Writer { errors: 0, advised: QuickSet::default(), crowded: groups.len() >= CROWD };
     let mut replacements = Vec::new();
     let follows = |a: &Group, b: &Group| match (&a.findings[..], &b.findings[..]) {
         ([a], [b]) => a.place.path == b.place.path && gone[a.start..b.start].iter().all(|gone| *gone),
@@ -118,7 +116,7 @@ fn groups<'f, 'l>(findings: &'f [Finding<'l>], lines: &[Line]) -> Vec<Group<'f, 
 struct Writer<'f> {
     errors: usize,
     /// Advice is given once, however many findings it fits.
-    advised: HashSet<&'f str>,
+    advised: QuickSet<&'f str>,
     crowded: bool,
 }
 
@@ -176,7 +174,7 @@ fn find<'l>(lines: &'l [Line], context: &Context) -> Vec<Finding<'l>> {
     while at < lines.len() {
         let before = findings.len();
         // Inside a failure's report, a finding is part of what the test printed.
-        if lines[at].is_open() && !lines[at].is_blank() {
+        if lines[at].is_open() && !lines[at].is_blank() && !is_record(&lines[at].text) {
             findings.extend(excerpted::finding(lines, at).or_else(|| located::finding(lines, at, context)));
             if findings.len() == before {
                 findings.extend(located::under_heading(lines, at));

@@ -6,7 +6,7 @@ mod write;
 
 use crate::condense::line::{Line, Rank, Step, bytes_in, run_of, scan};
 use crate::condense::stages::Context;
-use crate::condense::text::{contains_any, head};
+use crate::condense::text::{contains_any, head, starts_with_any};
 use crate::table::format::Shape;
 use parse::{Parser, Value};
 use write::Writer;
@@ -73,12 +73,13 @@ fn join(lines: &[Line]) -> (String, Vec<usize>) {
 
 /// One line of a structured log, which is folded with the others like it.
 fn is_log_record(text: &str) -> bool {
-    text.starts_with('{')
-        && text.len() < 2000
-        && contains_any(
-            head(text, 300),
-            &["\"level\":", "\"msg\":", "\"severity\":", "\"@timestamp\":", "\"lvl\":", "\"ts\":"],
-        )
+    starts_with_any(text, &["{\"ts\":", "{\"time\":", "{\"timestamp\":", "{\"level\":"])
+        || text.starts_with('{')
+            && text.len() < 2000
+            && contains_any(
+                head(text, 300),
+                &["\"level\":", "\"msg\":", "\"severity\":", "\"@timestamp\":", "\"lvl\":"],
+            )
 }
 
 enum Part<'t> {
