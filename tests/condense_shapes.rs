@@ -162,7 +162,7 @@ fn small_json_passes_unchanged_and_json_that_was_cut_off_says_so() {
     assert_eq!(Run::new("curl localhost", format!("{{\n{members}    \"end\": null\n}}\n")).condensed(), None);
     let items: String = (0..80).map(|n| format!(r#"{{"id":{n},"price":1.50,"name":"{}"}},"#, word(n))).collect();
     let text = Run::new("curl localhost", format!(r#"[{items}{{"id":80,"na"#)).text();
-    assert_holds(&text, &["79|1.50|ridu", "[the JSON breaks off here]"]);
+    assert_holds(&text, &["79|1.50|ridu", "[the readable JSON ends here]"]);
 }
 
 #[test]

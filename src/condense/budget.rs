@@ -92,7 +92,11 @@ pub fn fit(lines: &mut Vec<Line>, budget: usize, intent: &Intent) {
             let alone = (at == 0 || !kept[at - 1]) && kept.get(at + 1) != Some(&true);
             let mark = if alone { CUT_MARK_TOKENS / usize::from(lines[at].discount) } else { 0 };
             if spent + costs[at] + mark > limit {
-                break;
+                // The rest grows inwards without holes; elsewhere one long line must not block short ones.
+                if claim >= Claim::Rest {
+                    break;
+                }
+                continue;
             }
             spent += costs[at] + mark;
             kept[at] = true;
@@ -158,7 +162,7 @@ fn claims(lines: &[Line]) -> Vec<(Claim, usize, usize)> {
             _ if is_rare => claims.push((Claim::Rare, inward, at)),
             _ => claims.push((Claim::Rare, order + lines.len() * 3, at)),
         }
-        if level == Alarm::Error && *repeats <= 2 {
+        if (level == Alarm::Error || (is_rare && line.state == State::Exact && line.depth.is_some())) && *repeats <= 2 {
             let around = at.saturating_sub(2)..=(at + 4).min(last);
             claims.extend(around.map(|near| (Claim::Context, order, near)));
         }
@@ -170,8 +174,9 @@ fn claims(lines: &[Line]) -> Vec<(Claim, usize, usize)> {
 /// Lines made of words that the others do not use. In prose, where all are, none stands out.
 fn rare_lines(lines: &[Line]) -> Vec<bool> {
     fn words<'l>(line: &'l Line) -> impl Iterator<Item = usize> + 'l {
-        let text = if line.state == State::Exact || line.tag != Tag::Text { "" } else { head(&line.text, 300) };
-        let words = text.as_bytes().split(|byte| b" \t\":=,".contains(byte));
+        let text = if line.tag == Tag::Text && line.rank != Rank::Outline { head(&line.text, 300) } else { "" };
+        let words =
+            text.as_bytes().split(|byte| matches!(byte, b' ' | b'\t' | b'"' | b':' | b'=' | b',' | b'(' | b')' | b';'));
         let plain =
             |word: &&[u8]| word.len() > 1 && word.iter().all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
         words.filter(plain).map(|word| (hash(word) % (1 << 15)) as usize)
@@ -182,7 +187,9 @@ fn rare_lines(lines: &[Line]) -> Vec<bool> {
     let scores: Vec<usize> = lines.iter().map(|line| words(line).filter(|&word| uses[word] <= few).count()).collect();
     let mut sorted = scores.clone();
     let usual = *sorted.select_nth_unstable(scores.len() * 9 / 10).1;
-    scores.into_iter().enumerate().map(|(at, score)| score > usual * 2 || breaks_a_refrain(lines, at)).collect()
+    // Source is full of rare words, unless it is one mechanical change with something else inside it.
+    let stands_out = |at: usize, score: usize| score > usual * 2 && (usual == 0 || lines[at].state != State::Exact);
+    scores.into_iter().enumerate().map(|(at, score)| stands_out(at, score) || breaks_a_refrain(lines, at)).collect()
 }
 
 /// Whether the lines around this one all end in one word, such as `done`, and it does not.

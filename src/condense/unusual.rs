@@ -40,7 +40,7 @@ pub fn find(rows: usize, cell: impl Fn(usize) -> Cell, found: &mut Vec<usize>) {
         // A value that is not rare but is not the rule either is worth one look.
         found.extend(groups.iter().take(MOST_PER_COLUMN).map(|(_, group)| group[0]));
         let first_of = |key: &u32| (0..rows).find(|&row| cell(row).key == *key);
-        found.extend(usual.iter().filter(|_| usual.len() <= 3).filter_map(first_of));
+        found.extend(usual.iter().filter(|_| usual.len() <= 8).filter_map(first_of));
     } else if let Some((low, high)) = usual_range(&sample) {
         let odd = (0..rows).filter(|&row| !(low..=high).contains(&cell(row).value));
         let mut odd: Vec<_> = odd.map(|row| (cell(row).value, row)).collect();
@@ -55,8 +55,10 @@ fn usual_values(sample: &[Cell]) -> Option<Vec<u32>> {
     groups.retain(|(_, group)| group.len() >= (sample.len() / 20).max(3));
     let covered: usize = groups.iter().map(|(_, group)| group.len()).sum();
     // Small numbers spread over many values are measurements, and their tails are no news.
-    let most = if sample[0].value.is_nan() { 12 } else { 5 };
-    (groups.len() <= most && covered * 100 >= sample.len() * 85).then(|| groups.iter().map(|(key, _)| *key).collect())
+    let most = if sample[0].value < 100.0 { 5 } else { 12 };
+    let least_share = if groups.len() <= 2 { 60 } else { 85 };
+    (groups.len() <= most && covered * 100 >= sample.len() * least_share)
+        .then(|| groups.iter().map(|(key, _)| *key).collect())
 }
 
 fn usual_range(sample: &[Cell]) -> Option<(f32, f32)> {

@@ -13,8 +13,10 @@ use crate::table::format::Shape;
 
 /// A log shorter than this was probably asked for line by line.
 const LEAST_LOG: usize = 40;
-const LEAST_CLUSTER: usize = 5;
+const LEAST_CLUSTER: usize = 8;
 const LEAST_PROGRESS: usize = 10;
+/// Fewer lines with durations or sizes in them may be the measurements that were asked for.
+const LEAST_MEASURED: usize = 30;
 const LAST_LOG_LINES: usize = 5;
 /// Up to this many errors or warnings of one template are all shown: each may name a different victim.
 const MOST_ERRORS: usize = 10;
@@ -150,8 +152,15 @@ impl Cluster {
         };
         let varying: Vec<_> = (0..self.width).filter(varies).collect();
         let counts = |column: usize| first(column).kind != Kind::Measure && self.breaks(fields, column).is_some();
-        let paced = |column: usize| matches!(first(column).kind, Kind::Measure | Kind::Progress | Kind::Time);
-        let steady = varying.iter().any(|&column| counts(column) || first(column).kind == Kind::Progress);
+        let value = |row, column| self.field(fields, row, column).cell.value;
+        let advances = |column: usize| {
+            let setbacks = (1..self.rows.len()).filter(|&row| value(row, column) < value(row - 1, column));
+            first(column).kind == Kind::Progress && setbacks.count() <= self.rows.len() / 8
+        };
+        let paced = |column: usize| {
+            advances(column) || (first(column).kind == Kind::Measure && self.rows.len() >= LEAST_MEASURED)
+        };
+        let steady = varying.iter().any(|&column| counts(column) || advances(column));
         let bare = varying.iter().all(|&column| counts(column) || paced(column));
         // Numbered lines of a file or of a list count up too, but are content.
         let worded = line.text.bytes().filter(u8::is_ascii_alphabetic).count() >= 4;
@@ -186,7 +195,7 @@ impl Cluster {
                 Some(breaks) if nature == Nature::Progress => {
                     found.extend(breaks.into_iter().take(4).flat_map(|row| [row - 1, row]))
                 }
-                _ if kind == Kind::Time || kind == Kind::Progress => {}
+                _ if kind == Kind::Time || (kind == Kind::Progress && nature == Nature::Progress) => {}
                 _ => unusual::find(self.rows.len(), cell, &mut found),
             }
         }

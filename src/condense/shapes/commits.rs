@@ -2,7 +2,7 @@
 
 use crate::condense::line::{Line, Rank, State, Step, bytes_in, scan};
 use crate::condense::stages::Context;
-use crate::condense::text::{head, is_hex, plural};
+use crate::condense::text::{contains_any, head, is_hex, plural};
 
 /// Enough to be unique in the largest repositories.
 const SHORT_HASH: usize = 10;
@@ -45,7 +45,9 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context) {
             title.push_str(&format!(" (merge of {parents})"));
         }
         title.push_str(&format!(": {subject}"));
-        let whole = !crowded || seen <= FULL_COMMITS || body.iter().any(|line| line.wanted);
+        let whole = !crowded
+            || seen <= FULL_COMMITS
+            || body.iter().any(|line| line.wanted || contains_any(&line.text, &["BREAKING", "CVE-", "This reverts"]));
         if !whole && !body.is_empty() {
             title.push_str(&format!(" [+{} line{}]", body.len(), plural(body.len())));
         }

@@ -1,8 +1,10 @@
 //! Unified diffs: changed lines stay exact, headers shrink to a line, generated files to a count.
 
+use std::collections::hash_map::Entry;
+
 use crate::condense::line::{Line, Rank, Step, bytes_in, hide, scan};
 use crate::condense::stages::Context;
-use crate::condense::text::{contains_any, split_number, split_path, starts_with_any};
+use crate::condense::text::{ByHash, contains_any, hash, mix, split_number, split_path, starts_with_any};
 
 /// A diff may use this multiple of the budget.
 const DISCOUNT: u8 = 3;
@@ -10,6 +12,9 @@ const DISCOUNT: u8 = 3;
 const SMALL_CHANGE: usize = 12;
 /// Or when it is all there is, and a fair part of it would fit.
 const LARGEST_ALONE: usize = 2000;
+
+/// In bytes. A shorter change costs less to show again than to refer to.
+const LEAST_REFERRED: usize = 100;
 
 const LOCKFILES: &[&str] = &[
     "package-lock.json",
@@ -68,6 +73,7 @@ pub struct Unfinished {
 pub fn condense(lines: &mut Vec<Line>, context: &Context, unfinished: &mut Option<Unfinished>) {
     *unfinished = unfinished.take().and_then(|file| resume(lines, file));
     let mut lean = None;
+    let mut made = ByHash::<String>::default();
     scan(lines, |rest, out| {
         if !matches!(rest[0].text.as_bytes().first(), Some(b'd' | b'-' | b'@')) {
             return Step::Skip(1);
@@ -109,7 +115,18 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context, unfinished: &mut Optio
             }
             let mut scope = "";
             for hunk in &hunks {
-                hunk.write(lean, &mut scope, out);
+                match hunk.change().filter(|_| lean).map(|change| made.entry(change)) {
+                    Some(Entry::Occupied(place)) => {
+                        let text = format!("@@ {} [the same change as at {}]", hunk.start, place.get());
+                        out.push(hunk.header.reworded(text));
+                    }
+                    first => {
+                        let start = hunk.write(lean, &mut scope, out);
+                        if let Some(entry) = first {
+                            entry.or_insert_with(|| format!("{} @@ {start}", path_of(&title)));
+                        }
+                    }
+                }
             }
         }
         // What was deleted whole is the least of a change.
@@ -215,7 +232,16 @@ fn hunk<'l, 'a>(lines: &'l [Line<'a>]) -> Option<Hunk<'l, 'a>> {
 }
 
 impl<'l, 'a> Hunk<'l, 'a> {
-    fn write(&self, lean: bool, last_scope: &mut &'l str, out: &mut Vec<Line<'a>>) {
+    /// What identifies its changed lines, if they are long enough to be worth referring to.
+    fn change(&self) -> Option<u64> {
+        let changed = || self.body.iter().filter(|line| line.text.starts_with(['+', '-']));
+        let long = changed().map(|line| line.text.len()).sum::<usize>() >= LEAST_REFERRED;
+        (long && !self.body.iter().any(|line| line.wanted))
+            .then(|| changed().fold(0, |state, line| mix(state, hash(line.text.as_bytes()))))
+    }
+
+    /// Returns the line number that its header gives.
+    fn write(&self, lean: bool, last_scope: &mut &'l str, out: &mut Vec<Line<'a>>) -> usize {
         let is_context = |line: &Line| !line.wanted && line.text.bytes().take(self.columns).all(|sign| sign == b' ');
         let spare = |count: usize| if lean && count < self.body.len() { count.saturating_sub(1) } else { 0 };
         let before = spare(self.body.iter().take_while(|line| is_context(line)).count());
@@ -237,6 +263,7 @@ impl<'l, 'a> Hunk<'l, 'a> {
                 _ => out.extend_from_slice(run),
             }
         }
+        self.start + before
     }
 }
 

@@ -6,6 +6,8 @@ use crate::condense::text::{head, squeeze};
 
 /// A smaller page may have been fetched for its markup.
 const LEAST_BYTES: usize = 3000;
+/// Later links give their text only.
+const MOST_LINKS: usize = 40;
 const UNREAD: &[&str] = &["script", "style", "svg", "noscript", "template", "nav"];
 const INLINE: &[&str] = &[
     "a", "b", "i", "u", "em", "strong", "span", "code", "small", "sub", "sup", "abbr", "kbd", "mark", "tt", "wbr",
@@ -44,7 +46,7 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context) -> bool {
 fn text_of(page: &str) -> String {
     let lower = page.to_ascii_lowercase();
     let (mut text, mut at, mut verbatim) = (String::new(), 0, false);
-    let mut unclosed = Vec::new();
+    let (mut unclosed, mut link, mut links) = (Vec::new(), None::<&str>, 0);
     while let Some(open) = page[at..].find('<').map(|found| at + found) {
         append(&mut text, &page[at..open], verbatim);
         let tag = &lower[open + 1..];
@@ -68,6 +70,13 @@ fn text_of(page: &str) -> String {
         at = lower[from..].find(end).map_or(page.len(), |found| from + found + end.len());
         verbatim = if name == "pre" { !closing } else { verbatim };
         match name.as_bytes() {
+            b"a" if closing => text.extend(
+                link.take().filter(|target| !text.ends_with(target)).map(|target| format!(" ({})", decode(target))),
+            ),
+            b"a" if links < MOST_LINKS => {
+                link = target(&page[open..at]);
+                links += usize::from(link.is_some());
+            }
             b"td" | b"th" if !closing && !text.ends_with('\n') => text.push('|'),
             b"td" | b"th" | b"" => {}
             [b'h', b'1'..=b'6'] if !closing => text.push_str("\n# "),
@@ -77,6 +86,13 @@ fn text_of(page: &str) -> String {
     }
     append(&mut text, &page[at..], verbatim);
     text
+}
+
+/// Where a link leads, unless that is within the page.
+fn target(tag: &str) -> Option<&str> {
+    let (target, _) = tag.split_once("href=")?.1.strip_prefix(['"', '\''])?.split_once(['"', '\''])?;
+    (!target.is_empty() && target.len() < 200 && !target.starts_with('#') && !target.starts_with("javascript:"))
+        .then_some(target)
 }
 
 fn append(text: &mut String, raw: &str, verbatim: bool) {

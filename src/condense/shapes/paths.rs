@@ -1,6 +1,6 @@
 //! Lists of paths and names: a folder or a phrase that lines share is printed once.
 
-use crate::condense::line::{Line, Step, bytes_in, parse_run, run_of, scan};
+use crate::condense::line::{Line, Rank, Step, bytes_in, parse_run, run_of, scan};
 use crate::condense::stages::Context;
 use crate::condense::text::{common_folder, gather, is_number, is_path, is_record, split_path, squeeze};
 use crate::table::format::Shape;
@@ -22,7 +22,9 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context) {
         if count < if listing { 2 } else { LEAST_PATHS } {
             return Step::Skip(count);
         }
-        list(&rest[..count], &rest[..count].iter().map(|line| &*line.text).collect::<Vec<_>>(), "", out);
+        let entries: Vec<_> = rest[..count].iter().map(|line| &*line.text).collect();
+        let room = context.budget * usize::from(super::ASKED_DISCOUNT) * 7 / 2;
+        list(&rest[..count], &entries, "", names_per_folder(&entries, room), out);
         Step::Took(count)
     });
     scan(lines, change_counts);
@@ -60,49 +62,81 @@ fn series(names: &[&str]) -> Vec<String> {
     shown
 }
 
-/// Writes one entry for each of `lines`, those of one folder together, in their order.
-fn list<'a>(lines: &[Line<'a>], entries: &[&str], indent: &str, out: &mut Vec<Line<'a>>) {
+/// Writes one entry for each of `lines`, those of one folder together, in their order. A folder
+/// shows at most `most` names.
+fn list<'a>(lines: &[Line<'a>], entries: &[&str], indent: &str, most: usize, out: &mut Vec<Line<'a>>) {
     let root = common_folder(entries.iter().copied());
     let several = entries.iter().any(|entry| split_path(entry).0 != root);
     let root = if several && root.len() >= LEAST_ROOT { root } else { "" };
     if !root.is_empty() {
-        out.push(lines[0].note(format!("{indent}under {root}")).ranked(crate::condense::line::Rank::Outline));
+        out.push(lines[0].note(format!("{indent}under {root}")).ranked(Rank::Outline));
     }
     let indent = if root.is_empty() { indent } else { " " };
-    let split: Vec<_> = entries.iter().map(|entry| split_path(&entry[root.len()..])).collect();
+    let split: Vec<_> =
+        entries.iter().zip(lines).map(|(entry, line)| (split_path(&entry[root.len()..]), line)).collect();
     let mut previous: Option<(&str, Vec<&str>)> = None;
-    let mut at = 0;
-    for run in split.chunk_by(|a, b| a.0 == b.0) {
-        let (folder, names): (_, Vec<_>) = (run[0].0, run.iter().map(|entry| entry.1).collect());
+    for run in split.chunk_by(|a, b| a.0.0 == b.0.0) {
+        let (folder, names): (_, Vec<_>) = (run[0].0.0, run.iter().map(|entry| entry.0.1).collect());
         let mut write = |from: usize, count: usize, text: String| {
-            let mut line =
-                lines[from].reworded(format!("{indent}{text}")).showing(count).discounted(super::ASKED_DISCOUNT);
-            line.depth = None;
-            out.push(line.exact());
+            let line = run[from].1.reworded(format!("{indent}{text}")).showing(count).discounted(super::ASKED_DISCOUNT);
+            // Past the budget, the upper folders are the ones to keep.
+            out.push(if most == usize::MAX { line } else { line.at_depth(folder.matches('/').count()) }.exact());
         };
-        let wanted = lines[at..at + run.len()].iter().any(|line| line.wanted);
-        match &previous {
-            Some((twin, same)) if *same == names && names.len() >= LEAST_PATHS && !wanted && !twin.is_empty() => {
-                write(at, names.len(), format!("{folder}: [the same names as {twin}]"));
+        let wanted = run.iter().any(|entry| entry.1.wanted);
+        let length = if wanted { names.len() } else { series(&names).len() };
+        if let Some((twin, _)) = previous.as_ref().filter(|(twin, same)| *same == names && !wanted && !twin.is_empty())
+        {
+            write(0, names.len(), format!("{folder}: [the same names as {twin}]"));
+        } else if length > most.saturating_add(2) {
+            let shown = sample(&names, most, |at| run[at].1.wanted);
+            write(0, shown.len(), format!("{} [… {} more]", in_folder(folder, &shown), names.len() - shown.len()));
+        } else {
+            // A name that the intent asks for must not vanish into a series.
+            let per_line = if wanted {
+                LEAST_SERIES - 1
+            } else if length <= NAMES_PER_LINE {
+                names.len()
+            } else {
+                NAMES_PER_LINE
+            };
+            for (index, part) in names.chunks(per_line).enumerate() {
+                write(index * per_line, part.len(), in_folder(folder, part));
             }
-            _ => {
-                let per_line = if wanted {
-                    LEAST_SERIES - 1
-                } else if series(&names).len() <= NAMES_PER_LINE {
-                    names.len()
-                } else {
-                    NAMES_PER_LINE
-                };
-                for (index, part) in names.chunks(per_line).enumerate() {
-                    write(at + index * per_line, part.len(), in_folder(folder, part));
-                }
-                if names.len() >= LEAST_PATHS {
-                    previous = Some((folder, names));
-                }
+            if names.len() >= LEAST_PATHS {
+                previous = Some((folder, names));
             }
         }
-        at += run.len();
     }
+}
+
+/// About `most` of the names, in order, with every ending among them.
+fn sample<'n>(names: &[&'n str], most: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<&'n str> {
+    let endings = gather(names.iter().enumerate().map(|(at, name)| (name.rsplit_once('.').map(|split| split.1), at)));
+    let mut order: Vec<_> = endings.iter().flat_map(|(_, group)| group.iter().enumerate()).collect();
+    order.sort_unstable();
+    let mut chosen: Vec<_> = order
+        .iter()
+        .enumerate()
+        .filter(|(rank, (_, at))| *rank < most || is_wanted(**at))
+        .map(|(_, (_, at))| **at)
+        .collect();
+    chosen.sort_unstable();
+    chosen.into_iter().map(|at| names[at]).collect()
+}
+
+/// How many names each folder can show if all are to fit in `room` bytes.
+fn names_per_folder(entries: &[&str], room: usize) -> usize {
+    let folders: Vec<_> = entries.chunk_by(|a, b| split_path(a).0 == split_path(b).0).collect();
+    let size = |most: usize| -> usize {
+        let one = |folder: &&[&str]| {
+            folder[0].len() + folder.iter().skip(1).take(most).map(|entry| split_path(entry).1.len() + 1).sum::<usize>()
+        };
+        folders.iter().map(one).sum()
+    };
+    if folders.len() < 2 {
+        return usize::MAX;
+    }
+    [usize::MAX, 160, 80, 40, 20, 10].into_iter().find(|&most| size(most) <= room).unwrap_or(5)
 }
 
 /// ` src/a.rs | 12 ++++--`: the bar keeps its signs only.
@@ -170,7 +204,7 @@ pub fn factor_phrases(lines: &mut Vec<Line>, context: &Context) {
         out.push(
             run[0].note(format!("{before}… {after}").trim_end().to_owned() + &format!(" [{} lines]", paths.len())),
         );
-        list(run, &paths, " ", out);
+        list(run, &paths, " ", usize::MAX, out);
         if bytes_in(&out[first..]) * 4 > bytes_in(run) * 3 {
             return Step::Skip(paths.len());
         }

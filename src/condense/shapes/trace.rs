@@ -4,47 +4,54 @@
 use crate::condense::line::{Line, Step, scan};
 use crate::condense::text::{contains_any, is_number, is_record, split_number, starts_with_any};
 
-/// The language's own runtime and its test runners, where no fault is ever to be fixed.
+/// The language's own runtime, where no fault is ever to be fixed.
 const RUNTIME_PLACES: &[&str] = &[
     "<frozen ",
-    "/unittest/",
-    "/_pytest/",
-    "/pluggy/",
-    "/importlib/",
-    "node:",
+    "(node:",
+    "node:internal/",
     "(internal/",
     "(<anonymous>)",
     "(native)",
+    "(index ",
     "/rustc/",
     "/rustlib/",
-    "/src/runtime/",
-    "/src/testing/",
-    "_testmain.go",
-    "/jest-",
-    "/@vitest/",
-    "/mocha/",
-    "/rspec-",
-    "<internal:",
-    "/anyhow-",
     "/sysdeps/",
-    "(index ",
+    "_testmain.go",
+    "<internal:",
 ];
 const LIBRARY_PLACES: &[&str] = &[
     "/site-packages/",
     "/dist-packages/",
-    "/lib/python",
+    "/lib/python2",
+    "/lib/python3",
+    "/lib64/python3",
     "\\Lib\\",
     "node_modules/",
     "node_modules\\",
     "/.cargo/registry/",
     "/.cargo/git/",
     "/pkg/mod/",
-    "/go/src/",
+    "/local/go/src/",
     "/libexec/src/",
     "/gems/",
     "/lib/ruby/",
     "/vendor/",
 ];
+/// Libraries that only run or report the project's code. A project may have folders of these names.
+const RUNNERS: &[&str] = &[
+    "/unittest/",
+    "/_pytest/",
+    "/pluggy/",
+    "/importlib/",
+    "/jest-",
+    "/@vitest/",
+    "/mocha/",
+    "/rspec-",
+    "/phpunit/",
+    "/anyhow-",
+];
+const GO_RUNTIME: &[&str] = &["runtime.", "runtime/", "testing.", "panic("];
+const GO_LIBRARY: &[&str] = &["net.", "net/", "reflect.", "sync.", "time.", "database/sql", "encoding/", "internal/"];
 const RUNTIME_SYMBOLS: &[&str] = &[
     "jdk.",
     "sun.",
@@ -122,9 +129,13 @@ pub fn is_foreign(place: &str) -> bool {
 }
 
 fn origin(place: &str, symbol: &str) -> Origin {
-    if contains_any(place, RUNTIME_PLACES) || starts_with_any(symbol, RUNTIME_SYMBOLS) {
+    let library = contains_any(place, LIBRARY_PLACES);
+    if contains_any(place, RUNTIME_PLACES)
+        || starts_with_any(symbol, RUNTIME_SYMBOLS)
+        || (library && contains_any(place, RUNNERS))
+    {
         Origin::Runtime
-    } else if contains_any(place, LIBRARY_PLACES) || starts_with_any(symbol, LIBRARY_SYMBOLS) {
+    } else if library || starts_with_any(symbol, LIBRARY_SYMBOLS) {
         Origin::Library
     } else {
         Origin::Project
@@ -177,7 +188,12 @@ fn frame(lines: &[Line]) -> Option<Frame> {
     if text.ends_with(')') || text.starts_with("created by ") {
         let place = next().split(" +0x").next().unwrap_or_default();
         if ends_in_line(place) && place.contains(".go:") && !place.contains(' ') && lines[1].indent() > indent {
-            return inner_first(2, origin(place, ""));
+            let origin = match text.trim_start_matches("created by ") {
+                symbol if starts_with_any(symbol, GO_RUNTIME) => Origin::Runtime,
+                symbol if starts_with_any(symbol, GO_LIBRARY) => Origin::Library,
+                _ => origin(place, ""),
+            };
+            return inner_first(2, origin);
         }
     }
     if text.ends_with(')') && indent > 0 && (text.contains(" (node:") || text.contains(" (file://")) {

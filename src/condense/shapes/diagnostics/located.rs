@@ -35,10 +35,13 @@ pub fn finding<'l>(lines: &'l [Line], at: usize, context: &Context) -> Option<Fi
     }
     let is_error = graded.unwrap_or(!coded);
     let mut details = Vec::new();
-    for link in
-        lines[at..at + chain].iter().filter(|link| !is_system(&link.text) && link.text.contains("required from"))
+    // The project's own steps stay, and the library call that the first of them made.
+    let steps: Vec<_> = lines[at..at + chain].iter().filter(|link| !titled && !is_inclusion(&link.text)).collect();
+    let own = steps.iter().position(|link| !is_system(&link.text)).unwrap_or(steps.len());
+    for (step, link) in
+        steps.iter().enumerate().filter(|(step, link)| step + 1 == own || link.wanted || !is_system(&link.text))
     {
-        details.push(Detail { text: note(&link.text), kind: Kind::Label });
+        details.push(Detail { text: note(&link.text), kind: if step < own { Kind::Advice } else { Kind::Label } });
     }
     let body = at + chain + 1;
     let length = read_details(&lines[body..], line, is_system(place.path), message, &mut details);
@@ -141,11 +144,9 @@ fn is_system(path: &str) -> bool {
         && !path.starts_with("/usr/src/")
 }
 
-/// A note without the template arguments that make up most of it.
+/// A note without most of its template arguments.
 fn note(text: &str) -> String {
-    let text = squeeze(text);
-    let text = text.split_once(" [with ").map_or(text.clone(), |(start, _)| format!("{start} [with …]"));
-    shorten(&text, LONGEST_NOTE).into_owned()
+    shorten(&squeeze(text), LONGEST_NOTE).into_owned()
 }
 
 /// Whether it is an error, if the message says.
@@ -194,6 +195,7 @@ pub fn under_heading<'l>(lines: &'l [Line], at: usize) -> Vec<Finding<'l>> {
             details: Vec::new(),
         })
     };
-    let rows: Vec<_> = lines[at + 1..].iter().enumerate().map_while(row).collect();
-    if rows.is_empty() || !is_path(&path.replace(' ', "")) { Vec::new() } else { rows }
+    let headed = lines.get(at + 1).is_some_and(|next| next.indent() > lines[at].indent())
+        && path.rsplit(' ').next().is_some_and(is_path);
+    if headed { lines[at + 1..].iter().enumerate().map_while(row).collect() } else { Vec::new() }
 }

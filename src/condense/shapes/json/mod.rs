@@ -41,8 +41,9 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context) -> bool {
                 stripped |= boilerplate::strip(value, &context.intent, false);
             }
         }
-        let title =
-            if stripped { "[JSON, rewritten without API links and other boilerplate]" } else { "[JSON, rewritten]" };
+        let without = if stripped { " without API links and other boilerplate" } else { "" };
+        let partly = if parts.len() > 1 { "; only part could be read, and counts are of that part" } else { "" };
+        let title = format!("[JSON, rewritten{without}{partly}]");
         out.push(rest[0].note(title).showing(if stripped { 0 } else { count }).ranked(Rank::Outline));
         let trailing = Part::Other(parser.rest().split('\n').next().unwrap_or_default());
         for part in parts.iter().chain([&trailing]) {
@@ -109,7 +110,7 @@ fn read<'t>(parser: &mut Parser<'t>) -> Vec<Part<'t>> {
     if !parser.broken {
         return parts;
     }
-    parts.push(Part::Other("[the JSON breaks off here]"));
+    parts.push(Part::Other("[the readable JSON ends here]"));
     while let Some(skip) = next_key(parser.rest()).filter(|_| !parser.is_spent()) {
         parts.push(Part::Other(&parser.rest()[..skip]));
         parser.at += skip;

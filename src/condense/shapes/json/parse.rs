@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 const DEEPEST: usize = 48;
 /// Bounds the memory that one window's document can take.
-const MOST_VALUES: usize = 100_000;
+const MOST_VALUES: usize = 40_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value<'t> {
@@ -78,6 +78,7 @@ impl<'t> Parser<'t> {
                 None => self.broken = true,
             }
         }
+        items.shrink_to_fit();
         items
     }
 

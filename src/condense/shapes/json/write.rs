@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use super::parse::{Value, unescape};
 use crate::condense::line::{Line, Rank, State};
-use crate::condense::text::gather;
+use crate::condense::text::{QuickSet, gather};
 use crate::condense::unusual::{self, Cell};
 
 /// A longer value gets lines of its own.
 const LONGEST_CELL: usize = 200;
 const LINE_WIDTH: usize = 300;
 const LEAST_ROWS: usize = 3;
+const MOST_COLUMNS: usize = 48;
 /// More rows than this are a data set to sample, not an answer to read through.
 const MOST_ASKED_ROWS: usize = 60;
 
@@ -104,7 +105,8 @@ impl<'a> Writer<'_, 'a> {
             .map(|(key, values)| (key.clone(), values[0]))
             .collect();
         columns.retain(|(_, values)| !constant(values));
-        records.iter_mut().for_each(|record| record.retain(|(key, _)| shared.iter().all(|(same, _)| same != key)));
+        let said: QuickSet<&String> = shared.iter().map(|(key, _)| key).collect();
+        records.iter_mut().for_each(|record| record.retain(|(key, _)| !said.contains(key)));
         self.push(indent, &title).rank = if indent == 0 { Rank::Outline } else { Rank::Ordinary };
         if !shared.is_empty() {
             self.push(indent + 1, "in every item:");
@@ -118,7 +120,7 @@ impl<'a> Writer<'_, 'a> {
         }
         // A key that few items have is named in their rows, not given a column.
         columns.retain(|(_, values)| values.len() * 2 >= items.len());
-        let names: Vec<&str> = columns.iter().map(|(key, _)| key.as_str()).collect();
+        let names: Vec<&str> = columns.iter().take(MOST_COLUMNS).map(|(key, _)| key.as_str()).collect();
         let odd = unusual_records(&records, &names);
         let tabular = items.len() >= LEAST_ROWS
             && !names.is_empty()
@@ -152,7 +154,7 @@ impl<'a> Writer<'_, 'a> {
 
 fn unusual_records(records: &[Fields], names: &[&str]) -> Vec<bool> {
     let mut found = Vec::new();
-    for name in names.iter().take(40) {
+    for name in names {
         let cell = |row: usize| {
             Cell::new(&get(&records[row], name).filter(|value| is_short(value)).map(inline).unwrap_or_default())
         };
