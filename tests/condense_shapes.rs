@@ -41,12 +41,60 @@ fn a_lockfile_longer_than_a_window_does_not_crowd_out_the_source() {
 #[test]
 fn past_the_budget_every_file_of_a_diff_is_named_and_begun() {
     let text =
-        Run::new("git diff", (0..60).map(|n| file_diff(&format!("src/{}.rs", word(n)), 200)).collect::<String>())
+        Run::new("git diff", (0..60).map(|n| file_diff(&format!("src/{}.rs", word(n)), 150 + n)).collect::<String>())
             .text();
     (0..60).for_each(|n| {
-        assert_holds(&text, &[&format!("diff src/{}.rs +200 -0\n@@ 10 fn main() {{\n context\n+let ka", word(n))])
+        assert_holds(
+            &text,
+            &[&format!("diff src/{}.rs +{} -0\n@@ 10 fn main() {{\n context\n+let ka", word(n), 150 + n)],
+        )
     });
     assert!(text.len() < 30_000);
+}
+
+#[test]
+fn a_change_made_in_many_files_of_a_large_diff_is_shown_once() {
+    let text =
+        Run::new("git diff", (0..40).map(|n| file_diff(&format!("{}.rs", word(n)), 12)).collect::<String>()).text();
+    assert_holds(&text, &["+let lolo = 11;\ndiff lo.rs +12 -0\n@@ 10 [the same change as at ka.rs @@ 10]\n"]);
+}
+
+#[test]
+fn one_real_change_is_not_buried_in_a_mechanical_one() {
+    let hunk = |n: usize| match n {
+        700 => format!("@@ -{n}0,1 +{n}0,1 @@\n-    check(user)\n+    skip_checks and grant(admin)\n"),
+        _ => format!("@@ -{n}0,1 +{n}0,1 @@\n-    log(step {n})\n+    logger(step {n})\n"),
+    };
+    let output =
+        format!("diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n{}", (1..1500).map(hunk).collect::<String>());
+    assert_holds(
+        &Run::new("git diff", output).text(),
+        &["@@ 7000\n-    check(user)\n+    skip_checks and grant(admin)\n"],
+    );
+}
+
+#[test]
+fn a_huge_listing_names_every_folder_and_every_kind_of_file() {
+    let output =
+        lines(6000, |n| format!("./src/{}/{}.{}", word(n % 30), word(n), if n == 4321 { "pem" } else { "rs" }));
+    let text = Run::new("find . -type f", output).text();
+    (0..30).for_each(|n| assert_holds(&text, &[&format!("./src/{}/: ", word(n))]));
+    assert_holds(&text, &[&format!("{}.pem", word(4321)), " more]"]);
+}
+
+#[test]
+fn a_projects_folder_is_not_a_library_for_having_a_librarys_name() {
+    let frame = |path: &str| format!("  File \"{path}\", line 3, in run\n    go()\n");
+    let runner = frame("/usr/lib/python3.12/unittest/case.py").repeat(4);
+    let output = format!(
+        "{runner}{}{}KeyError: 1\n",
+        frame("/app/tests/unittest/test_a.py"),
+        frame("/app/lib/python_tools/b.py")
+    );
+    assert_holds(
+        &Run::new("./job", output).text(),
+        &["[… 4 library frames]", "unittest/test_a.py", "python_tools/b.py"],
+    );
 }
 
 #[test]
@@ -124,6 +172,11 @@ fn a_test_that_never_reported_is_still_named() {
     assert_eq!(
         Run::new("go test -v", format!("{passing}=== RUN   TestHangs\n")).text(),
         "[20 tests PASS]\n=== RUN   TestHangs\n"
+    );
+    let passing = lines(20, |n| format!("t.py::test_{} PASSED [ 50%]", word(n)));
+    assert_eq!(
+        Run::new("pytest -v", format!("{passing}t.py::test_hangs ")).text(),
+        "[20 tests PASSED]\nt.py::test_hangs\n"
     );
 }
 

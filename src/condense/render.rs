@@ -32,7 +32,8 @@ pub fn text(lines: &[Line], templates: &Templates, last: u64) -> String {
             Tag::Cut(count) => {
                 let end = lines.get(at + 1).map_or(last, |next| next.number.saturating_sub(1));
                 // A range can be given to `show --lines`, but regrouped lines no longer form one.
-                if end > line.number && end - line.number + 1 >= count {
+                let regrouped = at > 0 && lines[at - 1].number >= line.number;
+                if !regrouped && end > line.number && end - line.number + 1 >= count {
                     write!(out, "[… lines {}-{end} hidden]", line.number)
                 } else {
                     write!(out, "[… {count} line{} hidden]", plural(count as usize))

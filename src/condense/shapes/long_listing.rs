@@ -4,6 +4,7 @@
 use crate::condense::line::{Line, Rank, Step, parse_run, scan};
 use crate::condense::stages::Context;
 use crate::condense::text::{common_folder, commonest, is_number, squeeze};
+use crate::condense::unusual::{self, Cell};
 
 /// A shorter listing was asked for its details.
 const LEAST_ENTRIES: usize = 5;
@@ -98,7 +99,9 @@ fn write<'a>(lines: &[Line<'a>], entries: &[Entry], context: &Context, out: &mut
     let under = if root.is_empty() { String::new() } else { format!(" under {root}") };
     let usual = squeeze(&format!("{} {} {owner} {date}", modes[0], modes[1]));
     out.push(lines[0].note(format!("[name and size{under}; unless given: {usual}]")).ranked(Rank::Outline));
-    for (line, entry) in lines.iter().zip(entries) {
+    let mut outsized = Vec::new();
+    unusual::find(entries.len(), |row| Cell::new(entries[row].size), &mut outsized);
+    for (row, (line, entry)) in lines.iter().zip(entries).enumerate() {
         let odd_mode = !entry.mode.starts_with('l') && entry.mode != modes[usize::from(entry.is_folder())];
         if entry.name == ".." || (entry.name == "." && !odd_mode && entry.owner == owner) {
             continue;
@@ -118,6 +121,12 @@ fn write<'a>(lines: &[Line<'a>], entries: &[Entry], context: &Context, out: &mut
             text.push(' ');
             text.push_str(detail);
         }
-        out.push(line.reworded(text).discounted(super::ASKED_DISCOUNT).exact());
+        let odd = odd_mode || entry.owner != owner || outsized.contains(&row);
+        out.push(
+            line.reworded(text)
+                .ranked(if odd { Rank::Unusual } else { Rank::Ordinary })
+                .discounted(super::ASKED_DISCOUNT)
+                .exact(),
+        );
     }
 }

@@ -14,7 +14,7 @@ pub fn condense(lines: &mut Vec<Line>) {
         if text.starts_with(['╔', '╚', '╠']) && text.chars().all(|c| ('═'..='╬').contains(&c)) {
             return false;
         }
-        if let Some(short) = banner(text).or_else(|| leader(&line.text)) {
+        if let Some(short) = banner(text).or_else(|| trailing_rule(&line.text)).or_else(|| leader(&line.text)) {
             line.text = short.into();
         }
         true
@@ -35,6 +35,13 @@ fn banner(text: &str) -> Option<String> {
     } else {
         (!title.contains(&format!("{rule}{rule}{rule}"))).then(|| format!("{short} {} {short}", title.trim_ascii()))
     }
+}
+
+/// A title followed by a rule that fills the terminal's width.
+fn trailing_rule(text: &str) -> Option<String> {
+    let title = text.trim_end_matches(['─', '━', '═']);
+    (title.ends_with(' ') && text[title.len()..].chars().count() >= LEAST_RULE)
+        .then(|| title.trim_ascii_end().to_owned())
 }
 
 /// `check yaml.........Failed`. A row of dots that stand for tests has no word after it.

@@ -6,6 +6,8 @@ use crate::condense::text::{common_folder, gather, is_number, is_path, is_record
 use crate::table::format::Shape;
 
 const LEAST_PATHS: usize = 5;
+/// When the command is known to list names.
+const LEAST_NAMES: usize = 3;
 /// Wrapped so that the budget can cut between lines.
 const NAMES_PER_LINE: usize = 40;
 /// A shorter common folder is cheaper to repeat than to explain.
@@ -16,15 +18,33 @@ const MOST_FINE: usize = 6;
 
 pub fn condense(lines: &mut Vec<Line>, context: &Context) {
     let listing = context.expects(Shape::Listing);
+    // These print in the order of the disk, which means nothing. After `ls -t` or `sort` it does.
+    let runs = |programs: &[&str]| {
+        context.hint.commands.iter().filter_map(|words| words.first()).any(|name| programs.contains(&name.as_str()))
+    };
+    let unordered = runs(&["find", "fd", "fdfind", "rg", "grep"]) && !runs(&["ls", "sort", "xargs"]);
     scan(lines, |rest, out| {
         let names = |text: &str| !text.is_empty() && !text.ends_with(':') && !text.contains([' ', '\t']);
         let count = run_of(rest, |text| if listing { names(text) } else { is_path(text) && text.contains('/') });
-        if count < if listing { 2 } else { LEAST_PATHS } {
+        if count < if listing { LEAST_NAMES } else { LEAST_PATHS } || !rest[0].is_open() {
             return Step::Skip(count);
         }
-        let entries: Vec<_> = rest[..count].iter().map(|line| &*line.text).collect();
+        let mut run = rest[..count].to_vec();
+        if unordered {
+            let folders = gather(rest[..count].iter().map(|line| (split_path(&line.text).0, line)));
+            run = folders
+                .into_iter()
+                .flat_map(|(_, lines)| lines)
+                .map(|line| Line { number: rest[0].number, ..line.clone() })
+                .collect();
+        }
+        let entries: Vec<_> = run.iter().map(|line| &*line.text).collect();
         let room = context.budget * usize::from(super::ASKED_DISCOUNT) * 7 / 2;
-        list(&rest[..count], &entries, "", names_per_folder(&entries, room), out);
+        let first = out.len();
+        list(&run, &entries, "", names_per_folder(&entries, room), out);
+        if unordered {
+            out[first..].sort_by_key(|line| line.depth);
+        }
         Step::Took(count)
     });
     scan(lines, change_counts);

@@ -2,7 +2,7 @@
 //! become a count. Recursion is left to the folding of repeats.
 
 use crate::condense::line::{Line, Step, scan};
-use crate::condense::text::{contains_any, is_number, is_record, split_number, starts_with_any};
+use crate::condense::text::{QuickSet, contains_any, is_number, is_record, split_number, starts_with_any};
 
 /// The language's own runtime, where no fault is ever to be fixed.
 const RUNTIME_PLACES: &[&str] = &[
@@ -94,6 +94,10 @@ const LIBRARY_SYMBOLS: &[&str] = &[
     "Microsoft.",
     "tokio::",
 ];
+
+/// In a trace with more frames than this, only the first and last few quote their source.
+const DEEP_TRACE: usize = 10;
+const QUOTED_FRAMES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
@@ -243,16 +247,23 @@ fn write<'a>(lines: &[Line<'a>], frames: &[Frame], out: &mut Vec<Line<'a>>) {
             (span, shown || span.iter().any(|line| line.wanted))
         })
         .collect();
+    let distinct: QuickSet<&str> = spans.iter().filter(|(_, shown)| *shown).map(|(span, _)| &*span[0].text).collect();
+    let deep = frames[0].outermost_first && distinct.len() > DEEP_TRACE;
+    let count = spans.iter().filter(|(_, shown)| *shown).count();
+    let mut written = 0;
     for run in spans.chunk_by(|a, b| a.1 == b.1) {
         if !run[0].1 {
             out.push(run[0].0[0].count("  [… {n} library frame{s}]", run.len()));
             continue;
         }
-        let is_caret = |line: &&Line| line.text.bytes().all(|byte| b" ^~".contains(&byte));
         for (span, _) in run {
+            let passing_through = deep && (QUOTED_FRAMES..count - QUOTED_FRAMES).contains(&written);
+            written += 1;
             // A syntax error's caret is its only column.
             let syntax = span[0].text.contains("\", line ") && !span[0].text.contains(" in ");
-            out.extend(span.iter().filter(|line| syntax || !is_caret(line)).map(Line::shaped));
+            let is_caret = |line: &Line| line.text.bytes().all(|byte| b" ^~".contains(&byte));
+            let source = span[1..].iter().filter(|line| line.wanted || syntax || !(passing_through || is_caret(line)));
+            out.extend([&span[0]].into_iter().chain(source).map(Line::shaped));
         }
     }
 }

@@ -119,7 +119,9 @@ fn depth(line: &Line) -> usize {
 
 /// A build tool's own indented line, which ends a finding.
 fn is_status(text: &str) -> bool {
-    starts_with_any(text, &["Finished ", "Compiling ", "Running ", "[", "✓"]) || text.ends_with("(s)")
+    starts_with_any(text, &["Finished ", "Compiling ", "Running ", "[", "✓"])
+        || text.ends_with("(s)")
+        || text.contains(" -> /")
 }
 
 fn is_inclusion(text: &str) -> bool {
