@@ -15,6 +15,9 @@ mod shell {
     pub use braces::expand_braces;
 }
 
+#[path = "build/link.rs"]
+mod link;
+
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
@@ -28,6 +31,7 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 fn main() -> Outcome {
     println!("cargo::rerun-if-changed=rewrites");
+    link::statically()?;
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("rewrites");
     let (mut sources, mut entries, mut formats) = (String::new(), Vec::new(), Vec::new());
     for path in toml_files(&root)? {
