@@ -6,7 +6,9 @@ use crate::condense::line::Line;
 use crate::condense::shapes::code_frame::tighten;
 use crate::condense::shapes::places::Place;
 use crate::condense::stages::Context;
-use crate::condense::text::{contains_any, is_number, is_path, shorten, split_number, squeeze, starts_with_any};
+use crate::condense::text::{
+    contains_any, is_number, is_path, plural, shorten, split_number, squeeze, starts_with_any,
+};
 use crate::table::format::Shape;
 
 const MOST_NOTES: usize = 4;
@@ -107,7 +109,7 @@ fn read_details(lines: &[Line], head: &Line, mut foreign: bool, message: &str, d
         length += 1;
     }
     if skipped > 0 {
-        details.push(Detail { text: format!("[… {skipped} more notes]"), kind: Kind::Advice });
+        details.push(Detail { text: format!("[… {skipped} more note{}]", plural(skipped)), kind: Kind::Advice });
     }
     length
 }

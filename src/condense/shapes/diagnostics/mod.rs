@@ -76,7 +76,14 @@ pub fn condense(lines: &mut Vec<Line>, context: &Context) {
         }
         for group in file {
             let start = group.findings[0].start;
-            replacements.extend(writer.write(group, headed, &lines[start]).into_iter().map(|line| (start, line)));
+            let mut written = writer.write(group, headed, &lines[start]);
+            // What the intent asks for may have stood in a part that no finding keeps.
+            if group.wanted && !written.iter().any(|line| context.intent.mentions(&line.text)) {
+                written.extend(
+                    lines[start..start + group.findings[0].length].iter().filter(|line| line.wanted).map(Line::shaped),
+                );
+            }
+            replacements.extend(written.into_iter().map(|line| (start, line)));
         }
     }
     let mut replacements = replacements.into_iter().peekable();
