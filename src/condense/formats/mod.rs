@@ -17,6 +17,8 @@ use crate::table::{Table, builtin, format_index};
 use compiled::Compiled;
 use matcher::Grams;
 
+const FEW_LINES: usize = 40;
+
 pub struct Formats<'a> {
     /// Where more formats may come from; nowhere when one format is being tried alone.
     table: Option<&'a Table>,
@@ -46,7 +48,7 @@ impl<'a> Formats<'a> {
     ) {
         let mut grams = Grams::new(lines);
         let commands: Vec<String> = context.hint.commands.iter().map(|words| words.join(" ")).collect();
-        self.load(&grams, &commands);
+        self.load(lines, &grams, &commands);
         // A prefix hides the start of a line from everything else, so it comes off first.
         for format in self.loaded.iter_mut().filter(|format| !format.headings.is_empty()) {
             format.recognise(lines, &grams, &commands, context);
@@ -56,7 +58,7 @@ impl<'a> Formats<'a> {
         }
         if between(lines) {
             grams = Grams::new(lines);
-            self.load(&grams, &commands);
+            self.load(lines, &grams, &commands);
         }
         for format in &mut self.loaded {
             format.recognise(lines, &grams, &commands, context);
@@ -69,18 +71,22 @@ impl<'a> Formats<'a> {
         }
     }
 
-    fn load(&mut self, grams: &Grams, commands: &[String]) {
+    fn load(&mut self, lines: &[Line], grams: &Grams, commands: &[String]) {
         let Some(table) = self.table else { return };
         let layered = table.layered_formats();
         if !std::mem::replace(&mut self.started, true) {
             let enabled = layered.iter().filter(|format| !table.is_off(&format.id));
             self.loaded.extend(enabled.cloned().map(Compiled::new));
         }
+        // In a few lines, looking for the needle costs less than decoding a format for nothing.
+        let held = |needle: &[u8]| {
+            let holds = |line: &Line| memchr::memmem::find(line.text.as_bytes(), needle).is_some();
+            grams.may_hold(needle) && (lines.len() > FEW_LINES || lines.iter().any(holds))
+        };
         for entry in format_index::entries(builtin::FORMAT_INDEX) {
             let commanded =
                 |needle| commands.iter().any(|command| memchr::memmem::find(command.as_bytes(), needle).is_some());
-            let possible =
-                entry.detect_needles().any(|needle| grams.may_hold(needle)) || entry.command_needles().any(commanded);
+            let possible = entry.detect_needles().any(held) || entry.command_needles().any(commanded);
             if possible && !self.loaded.iter().any(|format| format.id.as_bytes() == entry.id) {
                 let enabled = entry.decode(builtin::FORMAT_BODIES).filter(|format| !table.is_off(&format.id));
                 self.loaded.extend(enabled.map(Compiled::new));
