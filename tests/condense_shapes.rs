@@ -228,6 +228,23 @@ fn a_page_becomes_its_text() {
 }
 
 #[test]
+fn a_status_loses_its_advice_unless_it_is_short() {
+    let advice = "  (use \"git add <file>...\" to update what will be committed)\n".repeat(4);
+    let status = |files| {
+        format!(
+            "Changes not staged for commit:\n{advice}{}",
+            lines(files, |n| format!("\tmodified:   src/{}.rs", word(n)))
+        )
+    };
+    assert_eq!(Run::new("git status", status(1)).condensed(), None);
+    assert!(
+        Run::new("git status", status(20))
+            .text()
+            .starts_with("Changes not staged for commit:\n modified: src/: ka.rs lo.rs ")
+    );
+}
+
+#[test]
 fn a_list_of_tests_is_an_answer() {
     let output = lines(60, |n| format!("tests/test_cart.py::test_case_{n}")) + "\n60 tests collected in 0.06s\n";
     assert_eq!(Run::new("pytest --collect-only -q", output).condensed(), None);

@@ -33,6 +33,8 @@ use window::Window;
 const MARKER_TOKENS: u64 = 22;
 /// No output this short can save more than the marker costs.
 const TOO_SHORT: u64 = 96;
+/// A shorter status would save a few dozen tokens, and storing it would take a third as long as git did.
+const SHORT_STATUS: u64 = 512;
 /// The cost of a longer original is extrapolated from this much of it.
 const MEASURED_BYTES: usize = 128 << 10;
 
@@ -113,7 +115,8 @@ impl<'a> Condenser<'a> {
 
     /// `None` means that the bytes since the last flush would not get usefully shorter.
     pub fn finish(mut self, exit_code: Option<i32>) -> Option<Condensed> {
-        if self.bytes < TOO_SHORT && !self.pace.is_postponing() {
+        let least = if self.stages.is_status() { SHORT_STATUS } else { TOO_SHORT };
+        if self.bytes < least && !self.pace.is_postponing() {
             return None;
         }
         self.digest(exit_code);

@@ -22,7 +22,7 @@ impl Context<'_> {
 
     /// Whether the command asked for each line of its output, so that none is noise for being like the rest.
     pub fn is_query(&self) -> bool {
-        self.hint.shapes.iter().any(|shape| *shape != Shape::Log)
+        self.hint.shapes.iter().any(|shape| !matches!(shape, Shape::Log | Shape::Status))
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
@@ -46,6 +46,11 @@ impl<'a> Stages<'a> {
         // The cap only keeps the arithmetic on it from overflowing.
         let context = Context { hint: options.hint, intent, budget: options.budget.clamp(1, 1 << 22) };
         Self { context, formats: Formats::new(table), templates: Templates::default(), diff: None, ended: 0, last: 0 }
+    }
+
+    /// Whether the output is a status and nothing else.
+    pub fn is_status(&self) -> bool {
+        self.context.hint.commands.len() == 1 && self.context.expects(Shape::Status)
     }
 
     pub fn budget(&self) -> usize {

@@ -20,6 +20,8 @@ pub enum Shape {
     Table,
     /// Every line was asked for, as in a list of tests or branches.
     Answer,
+    /// A report on state that is run often and is usually short. It then passes without being examined.
+    Status,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

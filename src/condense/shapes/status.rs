@@ -1,20 +1,15 @@
 //! A working tree's status: advice goes, state and names stay, and a flood of new files is counted.
 
 use super::paths;
-use crate::condense::line::{Line, Rank, Step, bytes_in, run_of, scan};
+use crate::condense::line::{Line, Rank, Step, run_of, scan};
 use crate::condense::text::{contains_any, gather, split_path, starts_with_any};
 
-/// A shorter status would save a few dozen tokens, and storing it would take half as long as git did.
-const LEAST_BYTES: usize = 512;
 /// More untracked files than this are counted by folder.
 const MOST_UNTRACKED: usize = 40;
 const MOST_PER_FOLDER: usize = 8;
 const LEAST_SHARED: usize = 4;
 
 pub fn condense(lines: &mut Vec<Line>) {
-    if bytes_in(lines) < LEAST_BYTES {
-        return;
-    }
     scan(lines, |rest, out| {
         // In any language, advice is a line in brackets that quotes a git command.
         let is_advice = |text: &str| text.starts_with("  (") && text.ends_with(')') && text.contains("git ");
