@@ -82,7 +82,12 @@ fn index(entries: &[Entry], code: &mut String) -> Outcome {
     let [mut by_name, mut by_prefix] = [const { BTreeMap::<&str, Vec<u16>>::new() }; 2];
     let mut blobs = String::new();
     for (number, entry) in (0..).zip(entries) {
-        writeln!(blobs, "{},", blob(entry)?)?;
+        let kind = match entry {
+            Entry::Rule { rule, .. } => format!("Kind::Rule({:?})", needed_words(&rule.patterns).unwrap_or_default()),
+            Entry::Tool(_) => "Kind::Tool".to_owned(),
+            Entry::Wrapper(_) => "Kind::Wrapper".to_owned(),
+        };
+        writeln!(blobs, "({kind}, {}),", blob(entry)?)?;
         let globs = match entry {
             Entry::Rule { rule, .. } => programs(&rule.patterns),
             Entry::Wrapper(wrapper) => programs(&wrapper.patterns),
@@ -98,12 +103,25 @@ fn index(entries: &[Entry], code: &mut String) -> Outcome {
             }
         }
     }
-    writeln!(code, "static ENTRIES: &[&[u8]] = &[{blobs}];")?;
+    writeln!(code, "static ENTRIES: &[(Kind, &[u8])] = &[{blobs}];")?;
     for (name, map) in [("BY_NAME", by_name), ("BY_PREFIX", by_prefix)] {
         let rows: String = map.iter().map(|(key, numbers)| format!("({key:?}, &{numbers:?}),\n")).collect();
         writeln!(code, "static {name}: &[(&str, &[u16])] = &[{rows}];")?;
     }
     Ok(())
+}
+
+/// Words of which a command must have one to match, separated by spaces; `None` if the patterns do not tell.
+fn needed_words(patterns: &Patterns) -> Option<String> {
+    let is_word = |text: &str| text.starts_with(char::is_alphanumeric) && !text.contains(['*', '?', '[', '\\', ' ']);
+    let mut words = Vec::new();
+    for pattern in &patterns.0 {
+        // A word that follows an option may be that option's value, which can be written attached to it.
+        words.extend(pattern.arguments.first().filter(|glob| glob.alternatives().all(is_word))?.alternatives());
+    }
+    words.sort_unstable();
+    words.dedup();
+    Some(words.join(" "))
 }
 
 fn blob(value: &impl serde::Serialize) -> Outcome<String> {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -38,7 +39,8 @@ impl Args {
 pub fn program(argv: &[OsString], raw: bool) -> ExitCode {
     // A panic in the condenser is caught and the original printed; its message would only pollute the output.
     std::panic::set_hook(Box::new(|_| {}));
-    let context = Context::here();
+    // Freeing the table piece by piece just before the process ends would only keep the caller waiting.
+    let context = ManuallyDrop::new(Context::here());
     if !context.table.problems().is_empty() && io::stderr().is_terminal() {
         report_problems(&context);
     }

@@ -94,11 +94,9 @@ impl<'t> Judged<'t> {
 
     fn new(table: &'t Table, place: &'t Place, text: &'t str, line: Option<Line>, walk: Walk<'t>) -> Self {
         let Walk { invocations, unread, assigned, .. } = walk;
-        let mut rules_by_program = HashMap::new();
         let meet = |index: usize| {
             let subject = Subject { table, place, all: &invocations, index };
-            let program = invocations[index].program();
-            let rules: &Vec<_> = rules_by_program.entry(program).or_insert_with(|| table.rules(program));
+            let rules = &table.rules(&invocations[index].arguments);
             let mut rewriting = rules.iter().filter(|rule| !rule.rule.action.is_policy());
             Met {
                 policy: policy::strictest(subject, rules),

@@ -52,7 +52,7 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
         }
         found.push(invocation);
         let subject = Subject { table, place, all: &found, index: found.len() - 1 };
-        if let Some(met) = strictest(subject, &table.rules(name)) {
+        if let Some(met) = strictest(subject, &table.rules(&subject.invocation().arguments)) {
             return Some(ask(&met.rule.id, &format!("it holds words that rule `{}` stops", met.rule.id)));
         }
     }

@@ -153,8 +153,8 @@ impl Host for Claude {
         }
     }
 
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CLAUDE_CODE_SESSION_ID")
+    fn variables(&self) -> [Option<&'static str>; 2] {
+        [Some("CLAUDE_CODE_SESSION_ID"), None]
     }
 
     fn is_present(&self, home: &Path) -> bool {

@@ -22,7 +22,7 @@ const CHECKED: [&str; 11] = ["rm", "rmdir", "mv", "cp", "mkdir", "touch", "sed",
 
 /// What the real client was seen to approve by itself, with the options that it was seen with. Numbers may follow.
 const APPROVED: [(&str, &[&str]); 5] = [
-    ("git status", &["-s", "-b", "-sb", "-uno", "--short", "--branch"]),
+    ("git status", &["-s", "-b", "-sb", "--short", "--branch"]),
     ("git log", &["-n", "--oneline", "--stat", "--graph", "--all", "-p"]),
     ("ls", &["-l", "-a", "-la", "-al", "-lh", "-lah", "-R"]),
     ("head", &["-n"]),

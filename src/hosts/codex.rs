@@ -82,8 +82,8 @@ impl Host for Codex {
         bytes.min(40_000)
     }
 
-    fn session_variable(&self) -> Option<&'static str> {
-        Some("CODEX_SESSION_ID")
+    fn variables(&self) -> [Option<&'static str>; 2] {
+        [Some("CODEX_SESSION_ID"), Some("CODEX_TOOL_CALL_ID")]
     }
 
     fn is_present(&self, home: &Path) -> bool {

@@ -222,6 +222,9 @@ impl Hook<'_> {
         let counted = judged.is_proxied()
             || before.as_ref().is_some_and(|note| !note.proxied.is_empty())
             || is_marked(&outcome.output);
+        if counted {
+            ledger::adopt_spare(&self.context.folders);
+        }
         let mut hint = judged.hint();
         hint.exact |= counted;
         let condensed = replaceable.then(|| self.condense(outcome, &hint, intent.as_deref())).flatten();

@@ -72,9 +72,9 @@ pub trait Host: Sync {
         bytes
     }
 
-    /// The variable in which commands find the session's id.
-    fn session_variable(&self) -> Option<&'static str> {
-        None
+    /// The variables in which commands find the session's id and the call's.
+    fn variables(&self) -> [Option<&'static str>; 2] {
+        [None, None]
     }
 
     /// Whether the host is on this machine.
@@ -123,9 +123,10 @@ fn detect(payload: &Payload, asked: Option<&'static dyn Host>) -> &'static dyn H
 
 /// The agent whose shell this process runs in.
 pub fn caller() -> Caller {
-    let session = |host: &dyn Host| std::env::var(host.session_variable()?).ok().filter(|id| !id.is_empty());
-    let found =
-        HOSTS.into_iter().find_map(|host| Some(Caller { host: Some(host.name()), session: Some(session(host)?) }));
+    let found = HOSTS.into_iter().find_map(|host| {
+        let [session, call] = host.variables().map(|name| std::env::var(name?).ok().filter(|id| !id.is_empty()));
+        session.is_some().then(|| Caller { host: Some(host.name()), session, call })
+    });
     found.unwrap_or_default()
 }
 

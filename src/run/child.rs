@@ -5,7 +5,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use super::stream::{Stream, Summary};
-use crate::system::{self, Signals};
+use crate::system::{self, Signals, Tether};
 
 /// Pending output is printed once the command has been quiet this long, or once the oldest of it is this old.
 const QUIET: Duration = Duration::from_secs(2);
@@ -15,6 +15,7 @@ const URGENT: Duration = Duration::from_millis(150);
 
 pub struct Running {
     child: Child,
+    _tether: Tether,
     signals: Signals,
     /// Stdout's pipe, and stderr's if it has its own.
     pipes: Vec<PipeReader>,
@@ -26,21 +27,28 @@ struct Channel<'a> {
     stream: Option<Stream<'a, Box<dyn Write>>>,
 }
 
+fn spawn(mut command: Command) -> io::Result<(Child, Vec<PipeReader>)> {
+    let (out, out_writer) = io::pipe()?;
+    let mut pipes = vec![out];
+    // One pipe for both is the only way to keep their order.
+    if system::streams_are_merged() {
+        command.stderr(out_writer.try_clone()?);
+    } else if !system::stderr_is_discarded() {
+        let (err, err_writer) = io::pipe()?;
+        command.stderr(err_writer);
+        pipes.push(err);
+    }
+    Ok((command.stdout(out_writer).spawn()?, pipes))
+}
+
 impl Running {
-    pub fn start(mut command: Command) -> io::Result<Self> {
-        let (out, out_writer) = io::pipe()?;
-        let mut pipes = vec![out];
-        // One pipe for both is the only way to keep their order.
-        if system::streams_are_merged() {
-            command.stderr(out_writer.try_clone()?);
-        } else if !system::stderr_is_discarded() {
-            let (err, err_writer) = io::pipe()?;
-            command.stderr(err_writer);
-            pipes.push(err);
-        }
-        system::die_with_us(command.stdout(out_writer));
+    pub fn start(command: Command) -> io::Result<Self> {
         let signals = Signals::catch()?;
-        Ok(Self { child: command.spawn()?, signals, pipes })
+        let mut through_shell = Command::new("/bin/sh");
+        through_shell.args(["-c", r#"exec "$0" "$@""#]).arg(command.get_program()).args(command.get_args());
+        let (child, pipes) = spawn(command)
+            .or_else(|error| if system::needs_shell(&error) { spawn(through_shell) } else { Err(error) })?;
+        Ok(Self { _tether: Tether::to(&child), child, signals, pipes })
     }
 
     pub fn follow<'a>(

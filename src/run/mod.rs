@@ -25,6 +25,7 @@ use child::Running;
 pub struct Caller {
     pub host: Option<&'static str>,
     pub session: Option<String>,
+    pub call: Option<String>,
 }
 
 /// How a run ended.
@@ -109,6 +110,7 @@ fn pending_call(context: &Context, caller: &Caller, words: &[String]) -> Option<
     recent.take(&context.folders, caller.session.as_deref(), |note| {
         let names =
             |(count, key): &&(usize, String)| words.get(..*count).is_some_and(|known| recent::key(known) == *key);
-        note.proxied.iter().find(names).map(|(_, key)| key.clone())
+        let is_this_call = caller.call.as_ref().is_none_or(|call| *call == note.id);
+        note.proxied.iter().find(names).filter(|_| is_this_call).map(|(_, key)| key.clone())
     })
 }

@@ -90,16 +90,40 @@ pub fn become_command(command: &mut Command) -> io::Error {
     command.exec()
 }
 
-/// Has the kernel kill the child if we are killed in a way that cannot be forwarded.
-#[allow(unsafe_code, reason = "std offers no safe way to run a system call between fork and exec")]
-pub fn die_with_us(command: &mut Command) {
-    let tie = || {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
-        Ok(())
-    };
-    // SAFETY: the closure makes one system call; it neither allocates nor takes a lock.
-    unsafe { command.pre_exec(tie) };
+/// While this lives, the kernel kills the child if we die, even of a signal that cannot be forwarded.
+pub struct Tether {
+    _ends: Option<(PipeReader, io::PipeWriter)>,
+}
+
+impl Tether {
+    /// Closing one end of a pipe signals the owner of the other. The usual way, a parent-death signal, has to be set
+    /// up between `fork` and `exec`, and giving up `posix_spawn` for that would cost half a millisecond.
+    #[cfg(target_os = "linux")]
+    #[allow(unsafe_code, reason = "no safe crate offers F_SETSIG")]
+    pub fn to(child: &Child) -> Self {
+        use std::os::fd::AsRawFd;
+        const F_SETSIG: c_int = 10;
+        let ends = io::pipe().ok();
+        for end in ends.iter().flat_map(|(reader, writer)| [reader.as_raw_fd(), writer.as_raw_fd()]) {
+            for (request, value) in
+                [(libc::F_SETOWN, child.id() as c_int), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)]
+            {
+                // SAFETY: the descriptor is open and ours, and each of these requests takes a plain integer.
+                unsafe { libc::fcntl(end, request, value) };
+            }
+        }
+        Self { _ends: ends }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn to(_child: &Child) -> Self {
+        Self { _ends: None }
+    }
+}
+
+/// Whether a program could not be started because it is a script with no `#!` line, which a shell would run itself.
+pub fn needs_shell(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::ENOEXEC)
 }
 
 /// The status as a shell reports it.

@@ -144,9 +144,9 @@ impl Table {
         self.sources().iter().any(|source| source.file.disable.iter().any(|off| off == id))
     }
 
-    /// The rules in force that may apply to a program, strongest layer first.
-    pub fn rules(&self, program: &str) -> Vec<Layered<'_>> {
-        self.in_force(self.builtin.entries(program))
+    /// The rules in force that may apply to a command, strongest layer first.
+    pub fn rules(&self, arguments: &Arguments) -> Vec<Layered<'_>> {
+        self.in_force(self.builtin.rules(arguments.program(), &arguments.words))
     }
 
     /// Every rule in force.
@@ -203,19 +203,12 @@ impl Table {
     /// How a program reads its arguments. `authoritative` leaves out what users and projects say about that.
     pub fn tools(&self, program: &str, authoritative: bool) -> Vec<&Tool> {
         let sources = self.sources().iter().filter(|source| !authoritative || source.layer == Layer::System);
-        let builtin = self.builtin.entries(program).filter_map(|entry| match entry {
-            Entry::Tool(tool) => Some(&**tool),
-            _ => None,
-        });
+        let builtin = self.builtin.tools(program);
         sources.flat_map(|source| &source.file.tool).chain(builtin).filter(|tool| tool.name.matches(program)).collect()
     }
 
     /// The wrappers that may apply to a program. The built-in ones come first, so that no layer can hide a command.
     pub fn wrappers(&self, program: &str) -> impl Iterator<Item = &Wrapper> {
-        let builtin = self.builtin.entries(program).filter_map(|entry| match entry {
-            Entry::Wrapper(wrapper) => Some(&**wrapper),
-            _ => None,
-        });
-        builtin.chain(self.sources().iter().flat_map(|source| &source.file.wrapper))
+        self.builtin.wrappers(program).chain(self.sources().iter().flat_map(|source| &source.file.wrapper))
     }
 }

@@ -22,6 +22,7 @@ class Blocks:
     """For every host. `flags` let the driver run each command without a prompt."""
 
     host = ""
+    maxDiff = None
     flags = ()
 
     def session(self, commands, setup="", flags=None):
@@ -76,7 +77,7 @@ class Claude(Condenses, unittest.TestCase):
         rules = {"allow": ["Bash(make test:*)"], "ask": ["Bash(git tag:*)"], "deny": ["Bash(git push:*)", "Read(./secret)"]}
         commands = [
             "make test", "make lint", "make test 2>&1 | tail -n 5", "cd sub && make test", "make test /etc",
-            "git status", "git status -s -b -uno", "git status -sb", "git status --short --branch", "git status; touch made",
+            "git status", "git status -s -b", "git status -uno", "git status -sb", "git status --short --branch", "git status; touch made",
             "git log -p -n 3 --stat --graph --all --oneline", "git tag", "git push", "git show", "cd sub && git status",
             "ls -l -a -R", "ls -la | head -n 3", "ls -al", "ls -lh | tail -3", "ls -lah", "ls /etc", "ls && cat secret",
             "ls > .claude/settings.json", "ls | grep nothing",
