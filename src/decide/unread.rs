@@ -8,11 +8,13 @@ use super::invocation::{Input, Invocation, Surroundings};
 use super::place::{Place, resolve};
 use super::policy::{Objection, Verdict, strictest};
 use crate::shell::Unparsed;
-use crate::table::{Glob, Table, program_name};
+use crate::table::{Glob, Runs, Table, Wrapper, program_name};
 
 /// A command is looked for in this many bytes after its name, and at most `SUSPECTS` names are followed up.
 const WINDOW: usize = 1024;
 const SUSPECTS: usize = 2000;
+/// A shell this many words after a command may be running its output.
+const NEARBY: usize = 16;
 
 pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> Option<Objection> {
     let (_, why) = unread.first()?;
@@ -23,11 +25,16 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
     };
     let programs = Programs::of(table);
     let mut cwd = place.cwd.clone();
-    let mut found = Vec::new();
+    let (mut found, mut since_found) = (Vec::new(), 0_usize);
     for (word, after) in unread.iter().flat_map(|(text, _)| words(text)) {
         let name = program_name(word.trim_start_matches('\\'));
         let writes = name.starts_with('>');
-        if !(writes || name == "cd" || programs.contains(name)) {
+        since_found += 1;
+        let is_shell = |wrapper: &Wrapper| {
+            wrapper.runs == Runs::Shell && wrapper.patterns.0.iter().any(|pattern| pattern.program.matches(name))
+        };
+        let runs_code = since_found <= NEARBY && !found.is_empty() && table.wrappers(name).any(is_shell);
+        if !(writes || runs_code || name == "cd" || programs.contains(name)) {
             continue;
         } else if found.len() == SUSPECTS {
             return Some(ask("unreadable-line", "it names too many programs that policy has rules for"));
@@ -43,14 +50,16 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
         let input = Input { text: Some(window.into()), ..Input::default() };
         let surroundings = Surroundings { cwd: cwd.clone(), input, ..Surroundings::default() };
         let mut invocation = Invocation::new(&fields, table.tools(name, false), surroundings);
-        // The text does not tell what feeds what, so a command's neighbours are assumed to.
-        invocation.code_sources = found.len().saturating_sub(2)..found.len();
-        if writes {
+        if runs_code {
+            // The text does not tell what feeds what, so the command before a shell is assumed to.
+            invocation.code_sources = found.len() - 1..found.len();
+        } else if writes {
             invocation.writes.push(target);
         } else if name == "cd" {
             cwd = target;
         }
         found.push(invocation);
+        since_found = 0;
         let subject = Subject { table, place, all: &found, index: found.len() - 1 };
         if let Some(met) = strictest(subject, &table.rules(&subject.invocation().arguments)) {
             return Some(ask(&met.rule.id, &format!("it holds words that rule `{}` stops", met.rule.id)));

@@ -1,0 +1,186 @@
+//! The other hosts, by their payloads.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::*;
+
+/// A payload before a call, the host's name, where the reply holds a block's reason, and where a rewrite's line.
+const BEFORE: [(&str, &str, &str, Option<&str>); 13] = [
+    (
+        "codex/pre-tool-use-bash",
+        "codex",
+        "/hookSpecificOutput/permissionDecisionReason",
+        Some("/hookSpecificOutput/updatedInput/command"),
+    ),
+    (
+        "vscode/pre-tool-use.documented",
+        "vscode",
+        "/hookSpecificOutput/permissionDecisionReason",
+        Some("/hookSpecificOutput/updatedInput/command"),
+    ),
+    (
+        "factory-droid/pre-tool-use.documented",
+        "droid",
+        "/hookSpecificOutput/permissionDecisionReason",
+        Some("/hookSpecificOutput/updatedInput/command"),
+    ),
+    ("cursor/pre-tool-use.documented", "cursor", "/user_message", Some("/updated_input/command")),
+    ("cursor/before-shell-execution.documented", "cursor", "/user_message", None),
+    ("gemini-cli/before-tool", "gemini", "/reason", None),
+    ("copilot-cli/pre-tool-use", "copilot", "/permissionDecisionReason", None),
+    ("copilot-cli/pascal-pre-tool-use", "copilot", "/permissionDecisionReason", None),
+    ("qwen-code/pre-tool-use", "qwen", "/hookSpecificOutput/permissionDecisionReason", None),
+    ("cline/tool-call.documented", "cline", "/errorMessage", None),
+    ("opencode/tool-execute-before", "opencode", "/block", None),
+    ("openclaw/before-tool-call", "openclaw", "/block", None),
+    ("pi/tool-call", "pi", "/block", None),
+];
+
+fn with_line(name: &str, line: &str) -> Value {
+    let text = payload(name, &[]).to_string().replace("\"echo hello\"", "\"git status\"");
+    serde_json::from_str(&text.replace("\"git status\"", &json!(line).to_string())).unwrap()
+}
+
+#[test]
+fn every_host_is_recognised_and_told_to_block_in_its_own_words() {
+    for (name, host, reason, _) in BEFORE {
+        let sandbox = Sandbox::new();
+        // Several hosts run the hook that was set up for Claude Code.
+        let reply = sandbox.feed(&["hook", "claude"], sandbox.placed(&with_line(name, FORCE_PUSH))).ok().json();
+        assert!(
+            reply.pointer(reason).and_then(Value::as_str).is_some_and(|text| text.contains("git-force-push-main")),
+            "{name}: {reply}"
+        );
+        assert_eq!(sandbox.log(&[])[0]["host"], host);
+    }
+    Sandbox::new()
+        .feed(&["hook"], with_line("windsurf/pre-run-command.documented", FORCE_PUSH).to_string())
+        .fails(2, "git-force-push-main");
+}
+
+#[test]
+fn only_hosts_that_cannot_replace_results_get_a_rewrite_and_only_once() {
+    let sandbox = Sandbox::new();
+    for (name, host, _, rewrite) in BEFORE {
+        let mut reply = sandbox.hook(&with_line(name, "git status"));
+        if let Some(pointer) = rewrite {
+            let line = reply.pointer(pointer).and_then(Value::as_str).unwrap();
+            assert!(line.ends_with("rtk-like git status"), "{name}: {line}");
+            assert_eq!(reply.to_string().contains("allow"), host == "codex", "{name}: {reply}");
+            reply = sandbox.hook(&with_line(name, line));
+        }
+        assert!(reply.is_null() || reply == json!({}), "{name}: {reply}");
+    }
+}
+
+#[test]
+fn every_captured_payload_is_readable_and_harmless() {
+    let sandbox = Sandbox::new();
+    let files = sandbox.bash(&format!("ls {ROOT}/tests/fixtures/payloads/*/*.json")).ok().out;
+    assert!(files.lines().count() > 80);
+    for file in files.lines() {
+        let ran = sandbox
+            .feed(&["hook"], sandbox.placed(&serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()))
+            .ok();
+        assert!(ran.err.is_empty() && !ran.out.contains("deny") && !ran.out.contains("block"), "{file}: {ran:?}");
+    }
+}
+
+#[test]
+fn where_a_host_cannot_ask_an_ask_is_a_block() {
+    let sandbox = Sandbox::new();
+    let blocked: Vec<_> = BEFORE
+        .iter()
+        .filter(|(name, ..)| sandbox.hook(&with_line(name, "git reset --hard")).to_string().contains("a person must"))
+        .map(|row| row.1)
+        .collect();
+    assert_eq!(blocked, ["codex", "cursor", "gemini", "cline", "opencode", "pi"]);
+}
+
+#[test]
+fn a_shell_that_is_not_posix_gets_no_rewrite() {
+    let sandbox = Sandbox::new().with_env("SHELL", "/usr/bin/pwsh");
+    assert_eq!(sandbox.hook(&with_line("vscode/pre-tool-use.documented", "git status")), Value::Null);
+    assert_eq!(sandbox.hook(&with_line("cursor/pre-tool-use.documented", "git status")), json!({}));
+}
+
+#[test]
+fn a_learnt_prefix_comes_off_before_a_pipe_or_file() {
+    let reply = Sandbox::new()
+        .hook(&with_line("copilot-cli/pre-tool-use", "rtk-like git diff > a; rtk-like run -- ls | wc; rtk-like make"));
+    assert_eq!(
+        reply,
+        json!({"modifiedArgs": {"command": "git diff > a; ls | wc; rtk-like make", "description": "test"}})
+    );
+}
+
+#[test]
+fn codex_gets_no_rewrite_that_would_undo_one_of_its_rules() {
+    let sandbox = Sandbox::new();
+    let rewritten = |line| {
+        sandbox.hook(&with_line("codex/pre-tool-use-bash", line))["hookSpecificOutput"]["updatedInput"]["command"]
+            .as_str()
+            .map(str::to_owned)
+    };
+    sandbox.write(".codex/rules/a.rules", "prefix_rule(\n pattern = ['git', ['push', 'log'],],\n decision = 'prompt')");
+    sandbox.write("project/.codex/rules/b.rules", "for tool in ['make']:\n prefix_rule(pattern = [tool])");
+    assert_eq!(["git log -3", "make", "ls; rm -rf d", "(ls)"].map(rewritten), [None, None, None, None]);
+    assert!(rewritten("cd a && git status").unwrap().starts_with("true || cd a; true || git status; cd a && /"));
+    assert_eq!(rewritten("rtk-like git log").unwrap(), "git log");
+}
+
+#[test]
+fn a_replaced_result_keeps_its_exit_code() {
+    let sandbox = Sandbox::new();
+    let replaced = |name: &str, old: &str| {
+        let text = payload(name, &[])
+            .to_string()
+            .replace(old, &old.replace("oops", json!(noisy()).to_string().trim_matches('"')));
+        sandbox.hook(&serde_json::from_str(&text).unwrap())
+    };
+    let read = &replaced("gemini-cli/after-tool-exit-3", "Output: oops")["hookSpecificOutput"]["tailToolCallRequest"];
+    let handed_over = read["args"]["file_path"].as_str().unwrap();
+    assert!(handed_over.starts_with(sandbox.home.join(".gemini/tmp/project/").to_str().unwrap()));
+    let pi = payload(
+        "pi/tool-result-exit-3",
+        &[("/content", json!([{"type": "text", "text": noisy() + "\nCommand exited with code 3"}]))],
+    );
+    for (text, status) in [
+        (json!(sandbox.read(handed_over)), "\nExit Code: 3\n"),
+        (
+            replaced("copilot-cli/post-tool-use-exit-3", "\"oops")["modifiedResult"]["textResultForLlm"].take(),
+            "completed with exit code 3>",
+        ),
+        (replaced("opencode/tool-execute-after-exit-3", "\"oops")["output"].take(), "\nExit code: 3"),
+        (replaced("openclaw/result-middleware-exit-3", "\"oops")["output"].take(), "(Command exited with code 3)"),
+        (sandbox.hook(&pi)["output"].take(), "Command exited with code 3"),
+    ] {
+        let text = text.as_str().unwrap();
+        assert!(text.len() < 1000 && text.contains("shard 7") && text.contains(status), "{text}");
+    }
+}
+
+#[test]
+fn copilots_spilled_file_is_read_but_no_other() {
+    let sandbox = Sandbox::new();
+    let spilled = |name: &str| {
+        let notice = format!(
+            "Output too large to read at once (1 MB). Saved to: {}\n<shellId: 1 completed with exit code 0>",
+            sandbox.write(name, noisy()).display()
+        );
+        sandbox
+            .hook(&payload("copilot-cli/post-tool-use", &[("/toolResult/textResultForLlm", notice.into())]))
+            .to_string()
+    };
+    assert!(spilled("1-copilot-tool-output-5.txt").contains("shard 7"));
+    assert_eq!(spilled("private.txt"), "null");
+}
+
+#[test]
+fn each_of_clines_commands_is_judged_by_itself() {
+    let commands = json!(["cat <<E", FORCE_PUSH, "E"]);
+    assert_eq!(
+        Sandbox::new().hook(&payload("cline/tool-call.documented", &[("/tool_call/input/commands", commands)]))["cancel"],
+        true
+    );
+}

@@ -1,0 +1,15 @@
+//! The binary, used as people and hosts use it, in a throw-away home.
+
+mod examples;
+mod hook;
+mod hosts;
+mod layers;
+mod ledger;
+mod messages;
+mod policy;
+mod reports;
+mod rewrite;
+mod rtk;
+mod run;
+mod sandbox;
+mod setup;
