@@ -79,8 +79,10 @@ impl<'a> Subject<'a> {
         }
         let (others, last) = operands.split_at(operands.len().saturating_sub(1));
         let chosen = rule.last_path.map_or(operands, |wanted| if wanted { last } else { others });
-        let mut operands = chosen.iter().map(|&index| &arguments.words[index]);
-        operands.any(|operand| !operand.is_empty() && guarded(&rule.paths, &resolve(cwd, operand)))
+        // Given no path, `find` and `ls` work on the folder that they are in.
+        let here = operands.is_empty().then_some(".");
+        let mut paths = chosen.iter().map(|&index| arguments.words[index].as_str()).chain(here);
+        paths.any(|path| !path.is_empty() && guarded(&rule.paths, &resolve(cwd, path)))
     }
 
     /// Whether a regular expression is found in the operands, in an option's value or in the input.
@@ -99,14 +101,12 @@ impl<'a> Subject<'a> {
         })
     }
 
-    /// Whether it starts one of these programs, or pipes into a wrapper that does.
+    /// Whether it starts one of these programs, or pipes straight into a wrapper that does.
     fn feeds(&self, programs: &Glob) -> bool {
         let started_by = |index: usize| self.any_is(&(index + 1..self.all[index].descendants_end), programs);
-        let mut later = (self.index..self.all.len()).take(NEIGHBOURS);
-        later.any(|index| {
-            (index == self.index || self.all[index].surroundings.input.upstream.contains(&self.index))
-                && started_by(index)
-        })
+        let next = self.invocation().descendants_end;
+        let piped = self.all.get(next).is_some_and(|next| next.surroundings.input.upstream.contains(&self.index));
+        started_by(self.index) || (piped && started_by(next))
     }
 
     fn any_is(&self, invocations: &Range<usize>, programs: &Glob) -> bool {

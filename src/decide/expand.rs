@@ -35,6 +35,8 @@ pub struct Expander<'a> {
     pub place: &'a Place,
     /// Each value that a variable may have: a loop's variable has several.
     pub variables: &'a HashMap<String, Vec<String>>,
+    /// Which of those values to take.
+    pub turn: usize,
     pub cwd: &'a str,
     pub substitute: &'a dyn Fn(&Range<usize>) -> Substituted,
 }
@@ -77,7 +79,7 @@ impl Expander<'_> {
                 Part::Bare(text) if index == 0 => expand_braces(text).iter().map(|text| self.tilde(text)).collect(),
                 Part::Bare(text) => expand_braces(text),
                 Part::Quoted(text) => vec![text.clone()],
-                Part::Variable { name, guarded, .. } => self.variable(name, *guarded),
+                Part::Variable { name, guarded, .. } => vec![self.variable(name, *guarded)],
                 Part::Substitution(commands) => {
                     let Substituted { invocations, output } = (self.substitute)(commands);
                     sources = if sources.is_empty() { invocations } else { sources.start..invocations.end };
@@ -113,15 +115,14 @@ impl Expander<'_> {
         }
     }
 
-    fn variable(&self, name: &str, guarded: bool) -> Vec<String> {
+    fn variable(&self, name: &str, guarded: bool) -> String {
         match (self.variables.get(name), name) {
-            (Some(values), _) if !values.is_empty() => values.clone(),
-            (Some(_), _) => vec![UNKNOWN.to_owned()],
-            (None, "HOME") => vec![self.place.home.clone()],
-            (None, "PWD") => vec![self.cwd.to_owned()],
+            (Some(values), _) => values.get(self.turn).or(values.last()).map_or(UNKNOWN, String::as_str).to_owned(),
+            (None, "HOME") => self.place.home.clone(),
+            (None, "PWD") => self.cwd.to_owned(),
             (None, _) => {
                 let inherited = INHERITED.contains(&name).then(|| std::env::var(name).ok()).flatten();
-                vec![inherited.unwrap_or_else(|| if guarded { UNKNOWN.to_owned() } else { format!("${{{name}}}") })]
+                inherited.unwrap_or_else(|| if guarded { UNKNOWN.to_owned() } else { format!("${{{name}}}") })
             }
         }
     }

@@ -69,7 +69,7 @@ impl Place {
                 "$CONFIG" => Some(self.folders.config.as_path()),
                 "$STATE" => Some(self.folders.state.as_path()),
                 "" => Some(Path::new("/")),
-                _ => return path_matches(&format!("**/{}", glob.trim_start_matches("**/")), path),
+                _ => return path_matches(&format!("**/{}", glob.trim_start_matches("**/")), self.own_part(path)),
             };
             let (base, rest) = match rest.strip_prefix("../") {
                 Some(rest) => (base.and_then(Path::parent), rest),
@@ -77,9 +77,15 @@ impl Place {
             };
             base.is_some_and(|base| match Path::new(path).strip_prefix(base) {
                 Ok(inside) => path_matches(rest, &inside.to_string_lossy()),
-                Err(_) => glob == anchor && base.starts_with(path),
+                Err(_) => matches!(glob, "~" | "$PROJECT") && base.starts_with(path),
             })
         })
+    }
+
+    /// A path without the project's or home's folder, so that a project kept in `build` is not taken for build output.
+    fn own_part<'p>(&self, path: &'p str) -> &'p str {
+        let inside = |base: &str| path.strip_prefix(base).filter(|rest| rest.starts_with('/'));
+        self.project().and_then(inside).or(inside(&self.home)).unwrap_or(path)
     }
 
     /// Whether a path is in a temporary folder, and has nothing to do with home or the project.

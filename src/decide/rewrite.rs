@@ -199,6 +199,7 @@ fn why_command_is_left(line: &Line, command: &Command, invocation: &Invocation) 
     };
     match (command.stdout, command.stderr) {
         _ if !named || invocation.spans.is_empty() => Some("it names no program"),
+        _ if invocation.spans[0].is_none() => Some("it is another turn of the command before"),
         (Sink::Pipe, _) => Some("its output goes to a pipe"),
         (Sink::Captured | Sink::Null, _) => Some("its output does not reach the agent"),
         (Sink::Unknown, _) => Some("the line does not tell where its output goes"),

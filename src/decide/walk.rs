@@ -7,7 +7,7 @@ use super::expand::{Expander, Field, Substituted};
 use super::invocation::{Input, Invocation, Surroundings};
 use super::place::{Place, UNKNOWN, resolve};
 use super::wrapped::{Wrapped, unwrap};
-use crate::shell::{self, Command, Line, MAX_LINE, MAX_NESTING, Source, Unparsed};
+use crate::shell::{self, Command, Line, MAX_LINE, MAX_NESTING, Part, Source, Unparsed};
 use crate::table::{Runs, Table, Wrapper, program_name};
 
 /// Expansion and nested scripts may add up to this many bytes of work; a word also counts for `WORD_COST`.
@@ -64,17 +64,25 @@ impl<'t> Walk<'t> {
                 return;
             }
             script.starts.push(self.invocations.len());
-            self.command(index, command, &mut script);
+            // A command that uses a loop's variable is walked once for each value, from the same folder.
+            let values = |part: &Part| match part {
+                Part::Variable { name, .. } => self.variables.get(name).map(Vec::len),
+                _ => None,
+            };
+            let parts = command.words.iter().chain(&command.writes).flat_map(|word| &word.parts);
+            let cwd = script.cwd(command.scope).to_owned();
+            for turn in 0..parts.filter_map(values).max().unwrap_or(1).max(1) {
+                self.command(index, command, &mut script, &cwd, turn);
+            }
         }
     }
 
-    fn command(&mut self, index: usize, command: &Command, script: &mut Script) {
-        let cwd = script.cwd(command.scope).to_owned();
+    fn command(&mut self, index: usize, command: &Command, script: &mut Script, cwd: &str, turn: usize) {
         let substitute = |commands: &Range<usize>| {
             let invocations = script.invocations(commands);
             Substituted { output: self.output_of(&invocations), invocations }
         };
-        let expander = Expander { place: self.place, variables: &self.variables, cwd: &cwd, substitute: &substitute };
+        let expander = Expander { place: self.place, variables: &self.variables, turn, cwd, substitute: &substitute };
         let mut work = self.work;
         let mut fields = Vec::new();
         for word in command.words.iter() {
@@ -93,7 +101,7 @@ impl<'t> Walk<'t> {
                 (work <= ALLOWANCE).then_some(pair)
             })
             .collect();
-        let writes = command.writes.iter().map(|target| resolve(&cwd, &expander.single(target).text)).collect();
+        let writes = command.writes.iter().map(|target| resolve(cwd, &expander.single(target).text)).collect();
         let input = match &command.stdin {
             Source::Inherited => script.outer.input.clone(),
             Source::Pipe(commands) => {
@@ -111,7 +119,7 @@ impl<'t> Walk<'t> {
         self.work = work + input.text.as_ref().map_or(0, |text| text.len());
 
         let nested = script.outer.parent.is_some();
-        if nested {
+        if nested || turn > 0 {
             fields.iter_mut().for_each(|field| field.span = None);
         }
         for (name, values) in values {
@@ -122,7 +130,7 @@ impl<'t> Walk<'t> {
             parent: script.outer.parent,
             depth: script.outer.depth,
             visible: script.outer.visible && command.visible,
-            cwd,
+            cwd: cwd.to_owned(),
             input,
         };
         let first = self.invocations.len();

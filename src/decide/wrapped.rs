@@ -61,7 +61,9 @@ pub fn unwrap(wrapper: &Wrapper, words: &[String], fields: &[Field], matched: Ma
             if wrapper.only.as_ref().is_some_and(|only| !only.matches(program)) {
                 return None;
             }
-            wrapped.runs_input = rest.is_empty() && wrapped.scripts.is_empty() && !wrapper.transparent;
+            // With no command, `sudo -s` and `su` start a shell. What a container starts is unknown.
+            wrapped.runs_input =
+                rest.is_empty() && wrapped.scripts.is_empty() && !wrapper.transparent && wrapper.remote.is_none();
             wrapped.commands.push(rest.to_vec());
         }
     }

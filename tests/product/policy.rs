@@ -93,6 +93,19 @@ fn paths_follow_cd_variables_and_home() {
 }
 
 #[test]
+fn a_loops_body_is_judged_for_each_value() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.verdict("for d in /tmp/a b; do git -C \"$d\" clean -fdx; done"), "ask");
+    assert_eq!(sandbox.verdict("for b in topic main; do git push -f origin $b; done"), "block");
+}
+
+#[test]
+fn a_home_inside_a_cache_folder_is_no_cache() {
+    let sandbox = Sandbox::new().with_env("HOME", "/srv/.cache/home");
+    assert_eq!(["rm -rf ~/Documents", "rm -rf ~/.cache"].map(|line| sandbox.verdict(line)), ["ask", "allow"]);
+}
+
+#[test]
 fn a_force_push_without_a_refspec_goes_by_the_current_branch() {
     let sandbox = Sandbox::new();
     sandbox.write("project/.git/HEAD", "ref: refs/heads/topic\n");
