@@ -28,7 +28,9 @@ pub fn statically() -> io::Result<()> {
         fs::write(folder.join(format!("lib{name}.so")), ARCHIVES)?;
     }
     fs::write(folder.join("libm.so"), "INPUT(-l:libm.a)")?;
-    let flags = [format!("-L{}", folder.display()), "-static".to_owned(), "-no-pie".to_owned()];
+    // Sorted by name, each module's code lies together, so that a call maps fewer pages of the binary.
+    let flags =
+        [&format!("-L{}", folder.display()), "-static", "-no-pie", "-Wl,--sort-section=name"].map(str::to_owned);
     if works(&folder, &flags)? {
         flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
     }

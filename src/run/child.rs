@@ -59,7 +59,7 @@ impl Running {
         let channels = std::mem::take(&mut self.pipes).into_iter().zip(readers);
         let mut channels: Vec<_> =
             channels.map(|(pipe, reader)| Channel { pipe: Some(pipe), stream: Some(stream(reader)) }).collect();
-        let mut buffer = vec![0; 64 << 10];
+        let mut buffer = Vec::with_capacity(64 << 10);
         let status = self.until_exit(&mut channels, &mut buffer)?;
         let mut summary = Summary::default();
         for (index, mut channel) in channels.into_iter().enumerate() {
@@ -73,7 +73,7 @@ impl Running {
         Ok((status, summary))
     }
 
-    fn until_exit(&mut self, channels: &mut [Channel], buffer: &mut [u8]) -> io::Result<ExitStatus> {
+    fn until_exit(&mut self, channels: &mut [Channel], buffer: &mut Vec<u8>) -> io::Result<ExitStatus> {
         let person = io::stdin().is_terminal();
         let mut stopping = false;
         // When the oldest and the newest of the pending output came.
@@ -107,14 +107,15 @@ impl Running {
 }
 
 impl<'a> Channel<'a> {
-    fn read(&mut self, buffer: &mut [u8]) -> usize {
-        let length = self.pipe.as_mut().map_or(0, |pipe| system::read_some(pipe, buffer));
-        if length == 0 {
+    fn read(&mut self, buffer: &mut Vec<u8>) -> usize {
+        let Some(pipe) = &self.pipe else { return 0 };
+        system::read_some(pipe, buffer);
+        if buffer.is_empty() {
             self.pipe = None;
         } else {
-            self.write(|stream| stream.push(&buffer[..length]));
+            self.write(|stream| stream.push(buffer));
         }
-        length
+        buffer.len()
     }
 
     /// When our reader has gone, the child's pipe is closed too, so that it learns of it as it would without us.
@@ -125,7 +126,7 @@ impl<'a> Channel<'a> {
     }
 
     /// Reads what the child left in the pipe, and no more: a background process may go on writing for ever.
-    fn drain(&mut self, buffer: &mut [u8]) {
+    fn drain(&mut self, buffer: &mut Vec<u8>) {
         let mut left = self.pipe.as_ref().map_or(0, system::bytes_waiting);
         while left > 0 && self.pipe.is_some() {
             left = left.saturating_sub(self.read(buffer) as u64);

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, IsTerminal, PipeReader, Read};
+use std::io::{self, IsTerminal, PipeReader};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
@@ -198,12 +198,9 @@ fn is_ignored(signal: c_int) -> bool {
     }
 }
 
-/// Reads once from a pipe, trying again when a signal interrupts.
-pub fn read_some(pipe: &mut PipeReader, buffer: &mut [u8]) -> usize {
-    loop {
-        match pipe.read(buffer) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            other => return other.unwrap_or(0),
-        }
-    }
+/// Replaces the buffer's content with one read from a pipe, which leaves it empty at the end. Reading into spare
+/// capacity touches only the pages that are filled, where zeroing the buffer first would touch them all.
+pub fn read_some(pipe: &PipeReader, buffer: &mut Vec<u8>) {
+    buffer.clear();
+    while rustix::io::read(pipe, rustix::buffer::spare_capacity(buffer)) == Err(rustix::io::Errno::INTR) {}
 }

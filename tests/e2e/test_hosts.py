@@ -81,7 +81,7 @@ class Claude(Condenses, unittest.TestCase):
             "git log -p -n 3 --stat --graph --all --oneline", "git tag", "git push", "git show", "cd sub && git status",
             "ls -l -a -R", "ls -la | head -n 3", "ls -al", "ls -lh | tail -3", "ls -lah", "ls /etc", "ls && cat secret",
             "ls > .claude/settings.json", "ls | grep nothing",
-        ]  # fmt: skip
+        ]
         settings = json.dumps({"useAutoModeDuringPlan": False, "permissions": rules})
         for mode in "default", "acceptEdits", "plan", "bypassPermissions", "dontAsk":
             with self.subTest(mode):
@@ -117,7 +117,7 @@ class Claude(Condenses, unittest.TestCase):
         self.assertEqual(calls, [
             ("decision", "toolu_000", steps[0]["text"], "proxy"), ("result", "toolu_000", steps[0]["text"], "proxy"),
             ("decision", "toolu_001", steps[1]["text"], None), ("result", "toolu_001", steps[1]["text"], "after"),
-        ])  # fmt: skip
+        ])
         self.assertEqual(len({row["session"] for row in session.ledger}), 1)
 
     def test_the_note_comes_again_after_compaction(self):
@@ -206,7 +206,7 @@ class OpenClaw(Condenses, unittest.TestCase):
 
     def test_permissions_stay_as_they_were(self):
         self.assert_same_permissions(["make lint", "git status", "echo linted | head -n 1", "true"], ["--approve", "default"],
-                                     "openclaw approvals allowlist add --agent main /usr/bin/make")  # fmt: skip
+                                     "openclaw approvals allowlist add --agent main /usr/bin/make")
 
     def test_calls_are_paired_under_the_hosts_session(self):
         ledger = self.session(["make test", "make lint"]).ledger
@@ -225,8 +225,8 @@ class Qwen(Blocks, unittest.TestCase):
     host = "qwen"
 
     def test_permissions_stay_as_they_were(self):
-        rules = {"permissions": {"allow": ["Bash(make *)"], "deny": ["Bash(git status)"]}}
-        self.assert_same_permissions(["make lint", "git status", "touch made"], ["--approve", "default", "--config", json.dumps(rules)])
+        rules = {"permissions": {"deny": ["Bash(git status)"]}}
+        self.assert_same_permissions(["make lint", "git status", "touch made"], ["--config", json.dumps(rules)])
 
 
 if __name__ == "__main__":

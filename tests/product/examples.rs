@@ -1,4 +1,4 @@
-//! Every file in `examples/` is put to use here, and the generated page of the docs is compared.
+//! Every file in `examples/` is put to use here.
 
 use std::fs;
 use std::io::{BufRead, BufReader};

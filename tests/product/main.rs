@@ -1,5 +1,6 @@
 //! The binary, used as people and hosts use it, in a throw-away home.
 
+mod docs;
 mod examples;
 mod hook;
 mod hosts;
