@@ -12,8 +12,8 @@ pub struct Invocation<'t> {
     pub tools: Vec<&'t Tool>,
     /// For each word, where it stands in the line.
     pub spans: Vec<Option<Range<usize>>>,
-    /// How many of the first words the program will receive exactly as they are here.
-    pub fixed_words: usize,
+    /// Whether the program will receive its words exactly as they are here.
+    pub fixed: bool,
     pub surroundings: Surroundings,
     /// How it starts other commands, if it does.
     pub wrapper: Option<&'t Wrapper>,
@@ -66,7 +66,7 @@ impl<'t> Invocation<'t> {
             arguments,
             tools,
             spans: fields.iter().map(|field| field.span.clone()).collect(),
-            fixed_words: fields.iter().take_while(|field| field.fixed).count(),
+            fixed: fields.iter().all(|field| field.fixed),
             surroundings,
             wrapper: None,
             code_sources: 0..0,

@@ -136,11 +136,7 @@ impl<'t> Judged<'t> {
         let words = &only.arguments.words;
         let plain =
             line.flat && only.writes.is_empty() && !only.surroundings.input.redirected && self.assigned.is_empty();
-        plain
-            && only.fixed_words == words.len()
-            && words.len() > 2
-            && words[0] == system::own_name()
-            && words[1] == "show"
+        plain && only.fixed && words.len() > 2 && words[0] == system::own_name() && words[1] == "show"
     }
 
     /// The invocations that are the line's own commands.

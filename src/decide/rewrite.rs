@@ -61,7 +61,7 @@ pub struct Rewrite {
     pub line: String,
     /// The first rule that made an edit.
     pub rule: String,
-    /// For each command that got the proxy, the words that the proxy is sure to be started with.
+    /// For each command that got the proxy, its words; or only its program, if the shell has any to expand.
     pub proxied: Vec<Vec<String>>,
 }
 
@@ -91,7 +91,8 @@ impl<'t> Judged<'t> {
                     let run =
                         if SUBCOMMANDS.contains(&typed.as_str()) || typed.starts_with('-') { " run --" } else { "" };
                     edits.push((start..start, format!("{}{run} ", proxy?)));
-                    proxied.push(invocation.arguments.words[..invocation.fixed_words].to_vec());
+                    let words = &invocation.arguments.words;
+                    proxied.push(if invocation.fixed { words.clone() } else { vec![typed.clone()] });
                     rule
                 }
             };

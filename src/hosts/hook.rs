@@ -178,8 +178,7 @@ impl Hook<'_> {
             self.note(Note {
                 topic: Topic::Call,
                 id,
-                key: recent::key(&[&call.tool, runs]),
-                proxied: proxied.map(|words| (words.len(), recent::key(words))).collect(),
+                keys: [key_of(call, runs)].into_iter().chain(proxied.map(|words| recent::key(words))).collect(),
                 intent,
                 label: (rule.map(Into::into), crate::store::redact::excerpt(program, 100)),
                 ..Note::default()
@@ -213,15 +212,11 @@ impl Hook<'_> {
         }
         let line = call.lines.join("\n");
         let judged = self.context.judge(&line);
-        let key = recent::key(&[&call.tool, &line]);
-        let is_ours =
-            |note: &Note| call.id.as_ref().map_or(note.key == key, |id| note.id == *id).then(|| "after".to_owned());
-        let before = Recent::read(&self.context.folders).take(&self.context.folders, self.session, is_ours);
+        let before = Recent::read(&self.context.folders).take(&key_of(call, &line), self.session, |_| true);
         let intent = before.as_ref().and_then(|note| note.intent.clone()).or_else(|| intent::stated(call));
         // The proxy has counted its own output, and a second hook on this event finds the marker.
-        let counted = judged.is_proxied()
-            || before.as_ref().is_some_and(|note| !note.proxied.is_empty())
-            || is_marked(&outcome.output);
+        let counted =
+            judged.is_proxied() || before.as_ref().is_some_and(|note| note.proxies() > 0) || is_marked(&outcome.output);
         if counted {
             ledger::adopt_spare(&self.context.folders);
         }
@@ -276,6 +271,11 @@ impl Hook<'_> {
         let (before, after) = outcome.frame.as_ref().filter(|_| text.len() <= MAX_REPLACEMENT)?;
         Some((format!("{before}{}{after}", String::from_utf8_lossy(&text).trim_end_matches('\n')), summary))
     }
+}
+
+/// What pairs a call's before and after: its id, or else its tool and the line that runs.
+fn key_of(call: &Call, line: &str) -> String {
+    recent::key(&["", &call.tool, call.id.as_deref().unwrap_or(line)])
 }
 
 fn described<'a>(call: &'a Call, line: &'a str) -> Record<'a> {

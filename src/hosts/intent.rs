@@ -20,7 +20,7 @@ pub fn of(hook: &Hook, call: &Call) -> Option<String> {
     let recent = Recent::read(&hook.context.folders);
     // Words from before a prompt, or before a call that has run, were about something else. Parallel calls share them.
     let current =
-        recent.notes(Some(session)).take(LOOK_BACK).take_while(|note| matches!(note.topic, Topic::Said | Topic::Call));
+        recent.notes(Some(session)).take(LOOK_BACK).take_while(|note| note.topic != Topic::Prompt && !note.has_run());
     let mut said: Vec<_> = current.filter(|note| note.topic == Topic::Said).collect();
     let message = said.first().map(|note| note.id.clone());
     said.retain(|note| Some(&note.id) == message.as_ref());

@@ -52,16 +52,17 @@ impl Hook<'_> {
         greeted::forget(&self.context.folders, self.session.unwrap_or_default());
     }
 
+    fn last_prompt(&self) -> Option<Note> {
+        Recent::read(&self.context.folders).notes(self.session).find(|note| note.topic == Topic::Prompt)
+    }
+
     fn prompt(&self, message: &Message) -> Answer {
         // The same message again before any answer: the hook is registered twice, or the host repeats the event.
         let key = recent::key(&[&message.text]);
-        let notes = Recent::read(&self.context.folders);
-        let last = notes.notes(self.session).find(|note| note.topic == Topic::Prompt);
-        drop(notes);
-        if last.is_some_and(|last| last.key == key && now() - last.time < 2000) {
+        if self.last_prompt().is_some_and(|last| last.id == key && now() - last.time < 2000) {
             return self.inject(None);
         }
-        self.note(Note { topic: Topic::Prompt, key, size: message.text.len() as u64, ..Note::default() });
+        self.note(Note { topic: Topic::Prompt, id: key, size: message.text.len() as u64, ..Note::default() });
         self.record(Record {
             bytes_before: Some(message.text.len() as u64),
             ..described(message, ledger::Kind::Prompt)
@@ -70,7 +71,7 @@ impl Hook<'_> {
     }
 
     fn sent(&self, message: &Message, event: ledger::Kind) {
-        let prompt = Recent::read(&self.context.folders).notes(self.session).find(|note| note.topic == Topic::Prompt);
+        let prompt = self.last_prompt();
         let waited = prompt.as_ref().and_then(|prompt| u64::try_from(now() - prompt.time).ok());
         self.record(Record {
             duration_ms: message.latency_ms.or(waited),

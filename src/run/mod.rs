@@ -82,10 +82,8 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], raw: bool) -> 
         Err(error) => return Ending::NotStarted(error),
     };
     // Of a pipeline the proxy sees only the last stage, while the hook knew what fed it.
-    let by_hook = call
-        .as_ref()
-        .filter(|call| call.proxied.len() == 1)
-        .map(|call| (call.label.0.as_deref(), call.label.1.as_str()));
+    let by_hook =
+        call.as_ref().filter(|call| call.proxies() == 1).map(|call| (call.label.0.as_deref(), call.label.1.as_str()));
     let (rule, program) = by_hook.unwrap_or_else(|| judged.label());
     context.record(Record {
         host: call.as_ref().map(|call| call.host.as_str().into()).or(known.host),
@@ -106,11 +104,10 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], raw: bool) -> 
 
 /// The call for which the hook put the proxy in front of these words.
 fn pending_call(context: &Context, caller: &Caller, words: &[String]) -> Option<Note> {
-    let recent = Recent::read(&context.folders);
-    recent.take(&context.folders, caller.session.as_deref(), |note| {
-        let names =
-            |(count, key): &&(usize, String)| words.get(..*count).is_some_and(|known| recent::key(known) == *key);
-        let is_this_call = caller.call.as_ref().is_none_or(|call| *call == note.id);
-        note.proxied.iter().find(names).filter(|_| is_this_call).map(|(_, key)| key.clone())
-    })
+    let mut recent = Recent::read(&context.folders);
+    let is_this_call = |note: &Note| caller.call.as_ref().is_none_or(|call| *call == note.id);
+    // Where the shell had words to expand, the hook knew only the program.
+    [words, &words[..1]]
+        .into_iter()
+        .find_map(|known| recent.take(&recent::key(known), caller.session.as_deref(), is_this_call))
 }

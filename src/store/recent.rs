@@ -2,9 +2,8 @@
 //!
 //! One small file of JSON lines that is read from its end, so the cost does not grow with use.
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs::{self, File, OpenOptions};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -14,13 +13,15 @@ use crate::system::{self, Folders};
 
 const VERSION: u32 = 1;
 const FOLDER: &str = "recent";
-const FILE: &str = "notes.jsonl";
-const OLDER_FILE: &str = "older.jsonl";
+/// The file that is written to, and the one before it.
+const FILES: [&str; 2] = ["notes.jsonl", "older.jsonl"];
 /// How much of the end is read, and the size at which a new file is started.
 const WINDOW: u64 = 32 << 10;
 const ROTATE_AT: u64 = 256 << 10;
 /// A call that waits longer than this for its approval is no longer recognised, in milliseconds.
 const LIFETIME: i64 = 60 * 60 * 1000;
+/// Overwrites the first character of a key that has been taken, so that no search finds it again.
+const TAKEN: &str = "-";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,8 +32,6 @@ pub enum Topic {
     Prompt,
     #[default]
     Call,
-    /// The proxy, or the hook after the call, has taken `key` of the call.
-    Taken,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,16 +42,28 @@ pub struct Note {
     pub topic: Topic,
     pub host: String,
     pub session: Option<String>,
-    /// The call's id, or for `Said` the message's.
+    /// The id of the call or of the agent's message; for a prompt, the key of its text.
     pub id: String,
-    /// Stands for the tool and its line, or for a prompt's text.
-    pub key: String,
-    /// For each proxied command, how many of its first words are known and the key of those.
-    pub proxied: Vec<(usize, String)>,
+    /// By what a call is found again: first by the hook after it, then by the proxy of each command that has one.
+    pub keys: Vec<String>,
     pub intent: Option<String>,
     /// The rule and the program that stand for the whole line, of which the proxy sees only a part.
     pub label: (Option<String>, String),
     pub size: u64,
+}
+
+impl Note {
+    pub fn proxies(&self) -> usize {
+        self.keys.len().saturating_sub(1)
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.keys.iter().any(|key| key.starts_with(TAKEN))
+    }
+
+    fn is_current(&self, session: Option<&str>) -> bool {
+        self.v == VERSION && self.time >= now() - LIFETIME && (session.is_none() || self.session.as_deref() == session)
+    }
 }
 
 /// Stands for a list of words without giving them away.
@@ -67,71 +78,74 @@ pub fn key<T: AsRef<str>>(words: &[T]) -> String {
 pub fn add(folders: &Folders, note: Note) {
     let note = Note { v: VERSION, time: now(), ..note };
     folders.write_state(FOLDER, |folder| {
-        if lines::append(&mut lines::open_for_append(&folder.join(FILE))?, &note)? > ROTATE_AT {
-            let _ = fs::rename(folder.join(FILE), folder.join(OLDER_FILE));
+        let [current, older] = FILES.map(|name| folder.join(name));
+        if lines::append(&mut lines::open_for_append(&current)?, &note)? > ROTATE_AT {
+            let _ = fs::rename(current, older);
         }
         Ok(())
     });
 }
 
-/// The last notes.
-pub struct Recent {
+/// The end of one file.
+struct End {
+    /// Locked, so that two processes do not take the same key.
+    file: File,
+    start: u64,
     bytes: Vec<u8>,
-    /// Locked, so that two processes do not take the same call.
-    _file: Option<File>,
 }
+
+impl End {
+    fn read(path: &Path, most: u64) -> Option<Self> {
+        // In a sandbox the file can only be read, and keys then stay untaken.
+        let mut file = OpenOptions::new().read(true).write(true).open(path).or_else(|_| File::open(path)).ok()?;
+        system::lock_briefly(&file);
+        let length = file.seek(SeekFrom::End(0)).ok()?;
+        let start = file.seek(SeekFrom::Start(length.saturating_sub(most))).ok()?;
+        let mut bytes = Vec::with_capacity(length.min(most) as usize);
+        (&mut file).take(length - start).read_to_end(&mut bytes).ok()?;
+        Some(Self { file, start, bytes })
+    }
+
+    fn note_around(&self, at: usize) -> Option<Note> {
+        let start = memchr::memrchr(b'\n', &self.bytes[..at]).map_or(0, |newline| newline + 1);
+        lines::parse(&self.bytes[start..at + memchr::memchr(b'\n', &self.bytes[at..])?])
+    }
+}
+
+/// The last notes.
+pub struct Recent(Vec<End>);
 
 impl Recent {
     pub fn read(folders: &Folders) -> Self {
-        let folder =
-            folders.states().map(|state| state.join(FOLDER)).find(|folder| folder.is_dir()).unwrap_or_default();
-        let (file, mut bytes) =
-            read_end(&folder.join(FILE), WINDOW).map_or((None, Vec::new()), |(file, bytes)| (Some(file), bytes));
-        if let Some(missing) = WINDOW.checked_sub(bytes.len() as u64).filter(|&missing| missing > 0)
-            && let Some((_, older)) = read_end(&folder.join(OLDER_FILE), missing)
-        {
-            bytes.splice(..0, older);
-        }
-        Self { bytes, _file: file }
+        let Some(folder) = folders.states().map(|state| state.join(FOLDER)).find(|folder| folder.is_dir()) else {
+            return Self(Vec::new());
+        };
+        let mut left = WINDOW;
+        let read = |name: &&str| {
+            let end = End::read(&folder.join(name), Some(left).filter(|&left| left > 0)?)?;
+            left -= end.bytes.len() as u64;
+            Some(end)
+        };
+        Self(FILES.iter().filter_map(read).collect())
     }
 
     /// The notes of one session, or with `None` of all, newest first.
     pub fn notes(&self, session: Option<&str>) -> impl Iterator<Item = Note> {
-        let oldest = now() - LIFETIME;
-        let notes = self.bytes.rsplit(|&byte| byte == b'\n').filter_map(lines::parse::<Note>);
-        let fresh = notes.take_while(move |note| note.time >= oldest);
-        fresh.filter(move |note| note.v == VERSION && (session.is_none() || note.session.as_deref() == session))
+        let lines = self.0.iter().flat_map(|end| end.bytes.rsplit(|&byte| byte == b'\n'));
+        lines.filter_map(lines::parse::<Note>).filter(move |note| note.is_current(session))
     }
 
-    /// Takes the newest call for which `key_in` gives a key that nobody has taken yet.
-    pub fn take(
-        &self,
-        folders: &Folders,
-        session: Option<&str>,
-        key_in: impl Fn(&Note) -> Option<String>,
-    ) -> Option<Note> {
-        let mut taken = HashSet::new();
-        for note in self.notes(session) {
-            if note.topic == Topic::Taken {
-                taken.insert((note.id, note.key));
-            } else if let Some(key) = key_in(&note).filter(|_| note.topic == Topic::Call)
-                && !taken.contains(&(note.id.clone(), key.clone()))
-            {
-                let (id, session) = (note.id.clone(), note.session.clone());
-                add(folders, Note { topic: Topic::Taken, id, session, key, ..Note::default() });
-                return Some(note);
-            }
-        }
-        None
+    /// Takes `key` from the newest call of the session that still has it and that `wanted` accepts.
+    pub fn take(&mut self, key: &str, session: Option<&str>, wanted: impl Fn(&Note) -> bool) -> Option<Note> {
+        let fits = |note: &Note| note.is_current(session) && note.keys.iter().any(|own| own == key) && wanted(note);
+        self.0.iter_mut().find_map(|end| {
+            let mut places = memchr::memmem::rfind_iter(&end.bytes, key);
+            let (at, note) = places.find_map(|at| Some((at, end.note_around(at).filter(fits)?)))?;
+            let _ = end
+                .file
+                .seek(SeekFrom::Start(end.start + at as u64))
+                .and_then(|_| end.file.write_all(TAKEN.as_bytes()));
+            Some(note)
+        })
     }
-}
-
-fn read_end(path: &Path, most: u64) -> Option<(File, Vec<u8>)> {
-    let mut file = File::open(path).ok().filter(|_| path.is_absolute())?;
-    system::lock_briefly(&file);
-    let length = file.seek(SeekFrom::End(0)).ok()?;
-    file.seek(SeekFrom::Start(length.saturating_sub(most))).ok()?;
-    let mut bytes = Vec::with_capacity(length.min(most) as usize + 1);
-    file.read_to_end(&mut bytes).ok()?;
-    Some((file, bytes))
 }
