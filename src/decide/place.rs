@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use crate::system::Folders;
-use crate::table::{Glob, path_matches};
+use crate::table::{Glob, path_ends_with, path_matches};
 
 /// Stands for a folder or value that the line does not tell. It parses as an unknown value too.
 pub const UNKNOWN: &str = "$?";
@@ -61,30 +61,31 @@ impl Place {
 
     /// Whether a resolved path fits a glob. `~` and `$PROJECT` by themselves also fit every folder that holds them.
     pub fn fits(&self, glob: &Glob, path: &str) -> bool {
+        let own_part = self.own_part(path);
         glob.alternatives().any(|glob| {
-            let (anchor, rest) = glob.split_once('/').unwrap_or((glob, ""));
+            let (anchor, rest) = glob.split_at(glob.bytes().position(|byte| byte == b'/').unwrap_or(glob.len()));
             let base = match anchor {
-                "~" => Some(Path::new(&self.home)),
-                "$PROJECT" => self.project().map(Path::new),
-                "$CONFIG" => Some(self.folders.config.as_path()),
-                "$STATE" => Some(self.folders.state.as_path()),
-                "" => Some(Path::new("/")),
-                _ => return path_matches(&format!("**/{}", glob.trim_start_matches("**/")), self.own_part(path)),
+                "" => return path.starts_with('/') && path_matches(glob, path),
+                "~" => Some(self.home.as_str()),
+                "$PROJECT" => self.project(),
+                "$CONFIG" => self.folders.config.to_str(),
+                "$STATE" => self.folders.state.to_str(),
+                _ => return path_ends_with(glob.trim_start_matches("**/"), own_part),
             };
-            let (base, rest) = match rest.strip_prefix("../") {
-                Some(rest) => (base.and_then(Path::parent), rest),
+            let (base, rest) = match rest.strip_prefix("/..") {
+                Some(rest) => (base.and_then(|base| Some(base.rsplit_once('/')?.0)), rest),
                 None => (base, rest),
             };
-            base.is_some_and(|base| match Path::new(path).strip_prefix(base) {
-                Ok(inside) => path_matches(rest, &inside.to_string_lossy()),
-                Err(_) => matches!(glob, "~" | "$PROJECT") && base.starts_with(path),
+            base.is_some_and(|base| match below(base, path) {
+                Some(inside) => path_matches(rest, inside),
+                None => matches!(glob, "~" | "$PROJECT") && below(path, base).is_some(),
             })
         })
     }
 
     /// A path without the project's or home's folder, so that a project kept in `build` is not taken for build output.
     fn own_part<'p>(&self, path: &'p str) -> &'p str {
-        let inside = |base: &str| path.strip_prefix(base).filter(|rest| rest.starts_with('/'));
+        let inside = |base: &str| below(base, path).filter(|rest| !rest.is_empty());
         self.project().and_then(inside).or(inside(&self.home)).unwrap_or(path)
     }
 
@@ -97,6 +98,11 @@ impl Place {
         temporary.any(|temp| path.starts_with(temp))
             && !kept.any(|kept| path.starts_with(kept) || kept.starts_with(path))
     }
+}
+
+/// What a path has after a folder, if it is that folder or lies in it.
+fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    path.strip_prefix(folder.trim_end_matches('/')).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// A path made absolute without touching the disk. Everything in a folder, `dir/*`, counts as the folder.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Judged;
 use super::invocation::Invocation;
-use crate::shell::{Command, Line, Sink, Source};
+use crate::shell::{Command, Line, Sink};
 use crate::system::is_own_name;
 use crate::table::{Action, Form, Matched, Rule};
 
@@ -207,9 +207,6 @@ fn why_command_is_left(line: &Line, command: &Command, invocation: &Invocation) 
         (_, Sink::Captured | Sink::Pipe | Sink::Unknown) => Some("its error output is captured"),
         _ if command.background => Some("it runs in the background"),
         _ if line.shadowed.len() > 256 || shadowed() => Some("a function or alias in the line has its name"),
-        _ if matches!(command.stdin, Source::File(_)) && invocation.arguments.operands.is_empty() => {
-            Some("it reads a file")
-        }
         _ => None,
     }
 }

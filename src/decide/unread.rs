@@ -45,7 +45,8 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
             let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| text.strip_prefix(home));
             Field { text: in_home.map_or(text.to_owned(), |rest| format!("{}{rest}", place.home)), ..Field::default() }
         };
-        let fields: Vec<_> = [name].into_iter().chain(words(own).map(|(word, _)| word)).map(field).collect();
+        let fields: Vec<_> =
+            [name].into_iter().chain(words(own).take(NEARBY * 2).map(|(word, _)| word)).map(field).collect();
         let target = resolve(&cwd, fields.get(1).map_or(&place.home, |field| &field.text));
         let input = Input { text: Some(window.into()), ..Input::default() };
         let surroundings = Surroundings { cwd: cwd.clone(), input, ..Surroundings::default() };

@@ -94,6 +94,8 @@ struct Entry<'a> {
     #[serde(borrow)]
     session: Cow<'a, str>,
     #[serde(borrow)]
+    call: Cow<'a, str>,
+    #[serde(borrow)]
     project: Cow<'a, str>,
     #[serde(borrow)]
     command: Cow<'a, str>,
@@ -159,6 +161,8 @@ struct Tally {
     /// For the hash of each id: its result's slots, and whether it has been recalled.
     origins: HashMap<u64, (Slots, bool)>,
     last: HashMap<usize, Last>,
+    /// The hash of the last result's call and command.
+    previous: Option<u64>,
     hasher: RandomState,
 }
 
@@ -183,6 +187,12 @@ impl Tally {
     }
 
     fn result(&mut self, entry: &Entry) {
+        // A hook that is registered twice records the same result twice.
+        let this =
+            (!entry.call.is_empty()).then(|| self.hasher.hash_one((&entry.session, &entry.call, &entry.command)));
+        if std::mem::replace(&mut self.previous, this) == this && this.is_some() {
+            return;
+        }
         let host = hosts::named(&entry.host);
         let delivered = |tokens: u64, bytes: u64| match host.filter(|_| bytes > 0) {
             Some(host) => {

@@ -17,6 +17,7 @@ pub struct Running {
     child: Child,
     _tether: Tether,
     signals: Signals,
+    signalled: bool,
     /// Stdout's pipe, and stderr's if it has its own.
     pipes: Vec<PipeReader>,
 }
@@ -48,7 +49,7 @@ impl Running {
         through_shell.args(["-c", r#"exec "$0" "$@""#]).arg(command.get_program()).args(command.get_args());
         let (child, pipes) = spawn(command)
             .or_else(|error| if system::needs_shell(&error) { spawn(through_shell) } else { Err(error) })?;
-        Ok(Self { _tether: Tether::to(&child), child, signals, pipes })
+        Ok(Self { _tether: Tether::to(&child), child, signals, signalled: false, pipes })
     }
 
     pub fn follow<'a>(
@@ -67,7 +68,9 @@ impl Running {
             let finished = channel.stream.and_then(|stream| stream.finish(Some(system::shell_status(status))).ok());
             summary = summary.and(finished.unwrap_or_default());
             if let Some(pipe) = channel.pipe {
-                relay(pipe, if index == 0 { io::stdout().into() } else { io::stderr().into() });
+                // Whoever stopped the command wants no more of its output, and must not be kept waiting for the end of it.
+                let reader = if index == 0 { io::stdout().into() } else { io::stderr().into() };
+                relay(pipe, if self.signalled { Stdio::null() } else { reader });
             }
         }
         Ok((status, summary))
@@ -92,6 +95,7 @@ impl Running {
             let woken =
                 self.signals.wait(&pipes, &self.child, due.map(|due| due.saturating_duration_since(Instant::now())));
             stopping |= woken.signalled;
+            self.signalled |= woken.signalled;
             for (channel, readable) in channels.iter_mut().filter(|channel| channel.pipe.is_some()).zip(woken.readable)
             {
                 if readable && channel.read(buffer) > 0 {

@@ -1,6 +1,6 @@
 //! Reads a command's words as its program would, and matches patterns against them.
 
-use super::glob::is_one_of;
+use super::glob::{is_one_of, path_ends_with};
 use super::pattern::{Glob, Pattern, Patterns};
 use super::schema::Tool;
 
@@ -89,7 +89,7 @@ impl Arguments {
                 }
                 index += 1;
             } else if word == "--" {
-                read.end_of_options = Some(index);
+                read.end_of_options = Some(index).filter(|_| !tools.iter().any(|tool| tool.forwards));
                 index += 1;
             } else {
                 let takes_value = |name: &str| {
@@ -194,8 +194,6 @@ impl Arguments {
 
 /// Whether a pattern such as `scripts/deploy.sh` names the path that was typed.
 fn names_path(program: &Glob, typed: &str) -> bool {
-    program.alternatives().filter(|glob| glob.contains('/')).any(|glob| {
-        let glob = glob.trim_start_matches("./");
-        super::glob::path_matches(&format!("**/{glob}"), typed)
-    })
+    let mut paths = program.alternatives().filter(|glob| glob.contains('/'));
+    paths.any(|glob| path_ends_with(glob.trim_start_matches("./"), typed))
 }

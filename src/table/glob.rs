@@ -61,17 +61,21 @@ pub fn stars_match(glob: &str, word: &str) -> bool {
 
 /// Matches a path segment by segment; `**` stands for any number of segments.
 pub fn path_matches(glob: &str, path: &str) -> bool {
-    fn segments_match(globs: &[&str], names: &[&str]) -> bool {
-        match (globs.split_first(), names.split_first()) {
-            (Some((&"**", rest)), _) => (0..=names.len()).any(|skipped| segments_match(rest, &names[skipped..])),
-            (Some((glob, globs)), Some((name, names))) => word_matches(glob, name) && segments_match(globs, names),
-            (globs, names) => globs.is_none() && names.is_none(),
-        }
+    fn first_segment(text: &str) -> Option<(&str, &str)> {
+        let text = text.trim_start_matches('/');
+        (!text.is_empty()).then(|| text.split_at(text.bytes().position(|byte| byte == b'/').unwrap_or(text.len())))
     }
-    fn segments(text: &str) -> Vec<&str> {
-        text.split('/').filter(|segment| !segment.is_empty()).collect()
+    match (first_segment(glob), first_segment(path)) {
+        (Some(("**", globs)), _) => path_ends_with(globs, path),
+        (Some((glob, globs)), Some((name, names))) => word_matches(glob, name) && path_matches(globs, names),
+        (globs, names) => globs.is_none() && names.is_none(),
     }
-    segments_match(&segments(glob), &segments(path))
+}
+
+/// Whether the glob matches the path from one of its segments on.
+pub fn path_ends_with(glob: &str, path: &str) -> bool {
+    let starts = path.bytes().enumerate().filter(|&(_, byte)| byte == b'/').map(|(at, _)| at);
+    [0, path.len()].into_iter().chain(starts).any(|start| path_matches(glob, &path[start..]))
 }
 
 /// Without Unicode classes a pattern compiles twenty times faster, so they are used only where it names them.

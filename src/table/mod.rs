@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use arguments::{Arguments, Matched, Opt, program_name, read_option};
 pub use format::{Format, Shape};
-pub use glob::{is_one_of, path_matches, stars_match, with_regex};
+pub use glob::{is_one_of, path_ends_with, path_matches, stars_match, with_regex};
 pub use layers::{Layer, PROJECT_FOLDER, Source};
 pub use pattern::Glob;
 pub use read::Problem;

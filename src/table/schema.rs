@@ -152,6 +152,9 @@ pub struct Tool {
     /// `-name` is one option, not four.
     #[serde(default)]
     pub single_dash: bool,
+    /// What follows `--` goes to another program, so options there are still options.
+    #[serde(default)]
+    pub forwards: bool,
     /// Arguments with which the program changes nothing, so that policy lets it pass.
     pub harmless: Option<Glob>,
     /// Arguments with which a command that otherwise only reads may change something.

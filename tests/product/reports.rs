@@ -53,6 +53,15 @@ fn a_real_run_and_its_recall_are_counted() {
 }
 
 #[test]
+fn a_hook_that_fires_twice_counts_once() {
+    let sandbox = Sandbox::new();
+    for _ in 0..2 {
+        sandbox.hook(&claude_after("./script", &noisy()));
+    }
+    assert_eq!(sandbox.run(&["gain", "--json"]).json()["calls"], 1);
+}
+
+#[test]
 fn rules_that_are_often_recalled_or_rerun_are_named() {
     let sandbox = with_ledger(&[
         json!({}),

@@ -103,6 +103,18 @@ fn a_signal_is_forwarded_and_the_output_so_far_is_printed() {
 }
 
 #[test]
+fn a_stopped_commands_leftovers_do_not_keep_the_reader_waiting() {
+    let sandbox = Sandbox::new();
+    let (mut child, mut output) =
+        start(&sandbox, "(touch ready; until [ -e go ]; do sleep 0.05; done; echo late; touch done); :");
+    wait_until(&sandbox, "[ -e ready ]");
+    sandbox.bash(&format!("kill -TERM {}", child.id())).ok();
+    assert_eq!((output.read_to_end(&mut Vec::new()).unwrap(), child.wait().unwrap().signal()), (0, Some(15)));
+    sandbox.write("project/go", "");
+    wait_until(&sandbox, "[ -e done ]");
+}
+
+#[test]
 fn an_ignored_signal_stays_ignored() {
     assert_eq!(Sandbox::new().bash("trap '' HUP; rtk-like sh -c 'kill -HUP $$; echo alive'").out, "alive\n");
 }
