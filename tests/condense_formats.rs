@@ -81,3 +81,11 @@ fn a_wrong_example_is_reported_with_both_texts() {
         ["format `mine`, example 1: expected\nc\nbut got\nb"]
     );
 }
+
+#[test]
+fn a_total_counts_only_the_lines_under_its_heading() {
+    let keys = "detect = ['Copying ']\nheading = [{ match = '^(\\w+)> ', as = '$1:' }]\n\
+        fold = [{ match = '^Copying ', as = '[{n} copies]', total = true }]";
+    let output = chatter("web> Copying") + &chatter("api> Copying");
+    assert_eq!(with_format(keys, &output).text(), "web:\n[15 copies]\napi:\n[15 copies]\n");
+}

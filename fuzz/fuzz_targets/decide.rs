@@ -16,7 +16,13 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     TABLE.with(|table| {
         let place = Place::example();
         let judged = Judged::line(table, &place, line);
-        let _ = (judged.objection(), judged.hint(), judged.findings(true), judged.without_proxy(false), judged.rewrite(None));
+        let _ = (
+            judged.objection(),
+            judged.hint(),
+            judged.findings(true),
+            judged.without_proxy(false),
+            judged.rewrite(None),
+        );
         if let Some(rewrite) = judged.rewrite(Some(PROXY)) {
             let bare = |line: &str| line.replace("rtk-like run -- ", "").replace("rtk-like ", "");
             assert_eq!(bare(&rewrite.line), bare(line));

@@ -4,7 +4,7 @@ import { call } from "../call.js";
 /**
  * What each session's tool and message events lack. The system prompt is built anew for every turn, so the note is
  * kept too.
- * @type {Map<string, { id?: string, cwd?: string, model?: string, note?: string }>}
+ * @type {Map<string, { id?: string, cwd?: string, model?: string, note?: string, said?: unknown }>}
  */
 const sessions = new Map();
 
@@ -34,9 +34,16 @@ export default {
     /** @type {(name: string, handler: Parameters<typeof guarded>[0]) => void} */
     const on = (name, handler) => api.on(name, guarded(handler));
 
+    // The agent's message is written to the transcript before its calls run. This hook has to be synchronous.
+    api.on("before_message_write", (/** @type {any} */ event, /** @type {any} */ ctx) => {
+      const session = sessions.get(ctx?.sessionKey ?? event?.sessionKey);
+      if (session && event?.message?.role === "assistant") session.said = event.message.content;
+    });
+
     on("before_tool_call", async (event, { sessionKey, sessionId, toolKind }) => {
-      const ctx = { sessionKey, sessionId, toolKind, workspaceDir: sessions.get(sessionKey)?.cwd };
-      const reply = await call("openclaw", { event, ctx });
+      const { cwd, said } = sessions.get(sessionKey) ?? {};
+      const ctx = { sessionKey, sessionId, toolKind, workspaceDir: cwd };
+      const reply = await call("openclaw", { event, ctx, preceding_text_blocks: said });
       if (reply.warning) api.logger?.warn?.(reply.warning);
       if (reply.block) return { block: true, blockReason: reply.block };
       if (reply.ask) return { requireApproval: { title: "Run this command?", description: reply.ask } };
@@ -54,6 +61,7 @@ export default {
       const session = { ...sessions.get(ctx.sessionKey), id: ctx.sessionId, cwd: ctx.workspaceDir, model: ctx.modelId };
       sessions.set(ctx.sessionKey, session);
       const { systemPrompt, userContext } = (await message("received", ctx, { content: prompt })).injection ?? {};
+      session.said = undefined;
       session.note = systemPrompt ?? session.note;
       return { appendSystemContext: session.note, prependContext: userContext };
     });

@@ -15,8 +15,14 @@ export default function (pi) {
       return handler(event, send, ctx).catch(() => undefined);
     });
 
+  /** The content of the agent's last message, which ends before its calls run. @type {unknown} */
+  let said;
+  on("message_end", async ({ message }) => {
+    if (message.role === "assistant") said = message.content;
+  });
+
   on("tool_call", async (event, send, ctx) => {
-    const reply = await send(event);
+    const reply = await send({ ...event, preceding_text_blocks: said });
     const approved = async (/** @type {string} */ question) => ctx.ui.confirm("Run this command?", question);
     const refusal = reply.ask && !(await approved(reply.ask).catch(() => false)) ? reply.ask : reply.block;
     if (refusal) return { block: true, reason: refusal };

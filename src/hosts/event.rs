@@ -89,8 +89,6 @@ pub struct Call {
     pub lines: Vec<String>,
     /// Another tool's input.
     pub input: Option<String>,
-    /// What the agent said before the call, if the payload has it.
-    pub preceding_text: Option<String>,
     pub description: Option<String>,
 }
 

@@ -213,7 +213,7 @@ impl Hook<'_> {
         let line = call.lines.join("\n");
         let judged = self.context.judge(&line);
         let before = Recent::read(&self.context.folders).take(&key_of(call, &line), self.session, |_| true);
-        let intent = before.as_ref().and_then(|note| note.intent.clone()).or_else(|| intent::stated(call));
+        let intent = before.as_ref().map_or_else(|| intent::of(self, call), |note| note.intent.clone());
         // The proxy has counted its own output, and a second hook on this event finds the marker.
         let counted =
             judged.is_proxied() || before.as_ref().is_some_and(|note| note.proxies() > 0) || is_marked(&outcome.output);

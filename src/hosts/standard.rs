@@ -34,10 +34,8 @@ pub fn text_of(content: &Value) -> Option<String> {
 pub fn event(payload: &Payload, name: &str, shells: &[&str], outcome: impl FnOnce(&Call) -> Outcome) -> Result<Event> {
     let tool_call = || -> Result<Call> {
         let tool = payload.text("tool_name").context("the payload has no `tool_name` string")?;
-        let preceding = ["preceding_text", "preceding_text_blocks"].iter().filter_map(|key| text_of(payload.at(key)));
         Ok(Call {
             id: payload.first(&["tool_use_id", "tool_call_id"]),
-            preceding_text: preceding.into_iter().find(|text| !text.trim().is_empty()),
             ..call(tool, payload.at("tool_input"), shells.contains(&tool))?
         })
     };

@@ -67,14 +67,30 @@ def run(host, commands, setup, flags=()):
             Path(scratch, "steps.json").write_text(json.dumps(commands))
             commands = ["--steps", f"{scratch}/steps.json"]
         driver = [sys.executable, "-B", HERE / "rig" / f"{CLIENTS[host][0]}.py", "--client", client(host)]
-        options = ["--path", product().name, "--path", node, "--path", FOLDER / "node_modules/.bin", "--keep", kept, "--timeout", "300"]
+        options = [
+            "--path",
+            product().name,
+            "--path",
+            node,
+            "--path",
+            FOLDER / "node_modules/.bin",
+            "--keep",
+            kept,
+            "--timeout",
+            "300",
+        ]
         done = subprocess.run(
-            [*driver, *options, "--setup", f"set -e\n{setup}", *flags, *commands], capture_output=True, text=True, check=False
+            [*driver, *options, "--setup", f"set -e\n{setup}", *flags, *commands],
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.returncode == 0, f"{host}: the session did not finish\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
         report = json.loads(done.stdout)
         steps = report.get("steps") or report["results"]
-        lines = [line for file in kept.glob("home/.local/state/rtk-like/ledger/*") for line in file.read_text().splitlines()]
+        lines = [
+            line for file in kept.glob("home/.local/state/rtk-like/ledger/*") for line in file.read_text().splitlines()
+        ]
         return Session(
             received=[text if isinstance(text := step["model_received"], str) else json.dumps(text) for step in steps],
             prompted=[bool(step["prompt"]) if "prompt" in step else None for step in steps],

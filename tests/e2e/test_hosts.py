@@ -65,8 +65,21 @@ class Condenses(Blocks):
         self.assertIn("Deploys need a ticket.", session.requests)
 
     def test_a_removed_binary_locks_nobody_out(self):
-        script = f"{PROJECT}cp \"$(command -v rtk-like)\" ~/rtk-like; ~/rtk-like init {self.host}; rm ~/rtk-like"
+        script = f'{PROJECT}cp "$(command -v rtk-like)" ~/rtk-like; ~/rtk-like init {self.host}; rm ~/rtk-like'
         self.assertIn("linted", run(self.host, ["make lint"], script, self.flags).received[0])
+
+
+class KnowsIntent(Condenses):
+    """For the hosts whose plugin hears the agent's words."""
+
+    def test_intent_keeps_its_lines_and_calls_are_paired(self):
+        said = "Checking `case_1500` first."
+        session = self.session([json.dumps({"command": "make test", "_text": said}), "make lint"])
+        self.assertIn("case_1500", session.received[0])
+        calls = [(row["event"], row["call"], row.get("intent")) for row in session.ledger if "call" in row]
+        expected = [("call0", said), ("call1", None)]
+        self.assertEqual(calls, [(event, *call) for call in expected for event in ("decision", "result")])
+        self.assertEqual(len({row["session"] for row in session.ledger}), 1)
 
 
 class Claude(Condenses, unittest.TestCase):
@@ -74,13 +87,37 @@ class Claude(Condenses, unittest.TestCase):
     flags = ("--settings", json.dumps({"permissions": {"allow": ["Bash(make:*)"]}}))
 
     def test_permissions_stay_as_they_were(self):
-        rules = {"allow": ["Bash(make test:*)"], "ask": ["Bash(git tag:*)"], "deny": ["Bash(git push:*)", "Read(./secret)"]}
+        rules = {
+            "allow": ["Bash(make test:*)"],
+            "ask": ["Bash(git tag:*)"],
+            "deny": ["Bash(git push:*)", "Read(./secret)"],
+        }
         commands = [
-            "make test", "make lint", "make test 2>&1 | tail -n 5", "cd sub && make test", "make test /etc",
-            "git status", "git status -s -b", "git status -uno", "git status -sb", "git status --short --branch", "git status; touch made",
-            "git log -p -n 3 --stat --graph --all --oneline", "git tag", "git push", "git show", "cd sub && git status",
-            "ls -l -a -R", "ls -la | head -n 3", "ls -al", "ls -lh | tail -3", "ls -lah", "ls /etc", "ls && cat secret",
-            "ls > .claude/settings.json", "ls | grep nothing",
+            "make test",
+            "make lint",
+            "make test 2>&1 | tail -n 5",
+            "cd sub && make test",
+            "make test /etc",
+            "git status",
+            "git status -s -b",
+            "git status -uno",
+            "git status -sb",
+            "git status --short --branch",
+            "git status; touch made",
+            "git log -p -n 3 --stat --graph --all --oneline",
+            "git tag",
+            "git push",
+            "git show",
+            "cd sub && git status",
+            "ls -l -a -R",
+            "ls -la | head -n 3",
+            "ls -al",
+            "ls -lh | tail -3",
+            "ls -lah",
+            "ls /etc",
+            "ls && cat secret",
+            "ls > .claude/settings.json",
+            "ls | grep nothing",
         ]
         settings = json.dumps({"useAutoModeDuringPlan": False, "permissions": rules})
         for mode in "default", "acceptEdits", "plan", "bypassPermissions", "dontAsk":
@@ -93,11 +130,18 @@ class Claude(Condenses, unittest.TestCase):
         self.assert_same_permissions(["make lint", "make pass", "ls"], [], setup)
 
     def test_the_prefix_is_no_way_around_a_deny_rule(self):
-        flags = ["--mode", "bypassPermissions", "--settings", json.dumps({"permissions": {"deny": ["Bash(make lint)"]}})]
+        flags = [
+            "--mode",
+            "bypassPermissions",
+            "--settings",
+            json.dumps({"permissions": {"deny": ["Bash(make lint)"]}}),
+        ]
         self.assertIn("denied", self.session(["rtk-like make lint"], flags=flags).received[0])
 
     def test_policy_asks_the_user_and_shows_the_intent(self):
-        session = self.session([{"text": "Starting again.", "command": "git reset --hard"}], flags=["--mode", "bypassPermissions"])
+        session = self.session(
+            [{"text": "Starting again.", "command": "git reset --hard"}], flags=["--mode", "bypassPermissions"]
+        )
         self.assertEqual(session.prompted, [True])
         self.assertIn("Starting again.", json.dumps(session.report["steps"][0]["prompt"]))
 
@@ -113,21 +157,32 @@ class Claude(Condenses, unittest.TestCase):
         session = self.session(steps, flags=["--mode", "bypassPermissions"])
         self.assertIn("case_1500", session.received[0])
         self.assertIn("copied item 700", session.received[1])
-        calls = [(row["event"], row["call"], row["intent"], row.get("route")) for row in session.ledger if "call" in row]
-        self.assertEqual(calls, [
-            ("decision", "toolu_000", steps[0]["text"], "proxy"), ("result", "toolu_000", steps[0]["text"], "proxy"),
-            ("decision", "toolu_001", steps[1]["text"], None), ("result", "toolu_001", steps[1]["text"], "after"),
-        ])
+        calls = [
+            (row["event"], row["call"], row["intent"], row.get("route")) for row in session.ledger if "call" in row
+        ]
+        self.assertEqual(
+            calls,
+            [
+                ("decision", "toolu_000", steps[0]["text"], "proxy"),
+                ("result", "toolu_000", steps[0]["text"], "proxy"),
+                ("decision", "toolu_001", steps[1]["text"], None),
+                ("result", "toolu_001", steps[1]["text"], "after"),
+            ],
+        )
         self.assertEqual(len({row["session"] for row in session.ledger}), 1)
 
     def test_the_note_comes_again_after_compaction(self):
-        requests = json.loads(self.session(["make lint"], flags=[*self.flags, "--then", "/compact", "--then", "Go on."]).requests)
+        requests = json.loads(
+            self.session(["make lint"], flags=[*self.flags, "--then", "/compact", "--then", "Go on."]).requests
+        )
         self.assertEqual(json.dumps(requests[-1]).count(NOTE), 1)
 
     def test_project_scope_and_the_plugin_folder_work(self):
         for init, flags in ("--project", []), ("--plugin plugin", ["--arg=--plugin-dir", "--arg=plugin"]):
             with self.subTest(init):
-                session = run("claude", [FORBIDDEN, "make test"], f"{PROJECT}rtk-like init claude {init}", [*self.flags, *flags])
+                session = run(
+                    "claude", [FORBIDDEN, "make test"], f"{PROJECT}rtk-like init claude {init}", [*self.flags, *flags]
+                )
                 self.assertIn("git-force-push-main", session.received[0])
                 self.assertIn("rtk-like show", session.received[1])
 
@@ -158,20 +213,36 @@ class Codex(Condenses, unittest.TestCase):
 
     def test_permissions_stay_as_they_were(self):
         rules = [("make lint", "prompt"), ("git push", "forbidden"), ("make home", "allow")]
-        text = "\n".join(f"prefix_rule(pattern={json.dumps(words.split())}, decision={json.dumps(verdict)})" for words, verdict in rules)
+        text = "\n".join(
+            f"prefix_rule(pattern={json.dumps(words.split())}, decision={json.dumps(verdict)})"
+            for words, verdict in rules
+        )
         setup = f"""mkdir -p ~/.codex/rules d; echo '{text}' > ~/.codex/rules/default.rules
 printf 'home:\\n\\t@touch ~/outside && echo linted\\n' >> Makefile"""
-        commands = ["make lint", "git push", "git status", "make home", "ls && git push", "ls && rm -rf d", "ls | head -n 1"]
+        commands = [
+            "make lint",
+            "git push",
+            "git status",
+            "make home",
+            "ls && git push",
+            "ls && rm -rf d",
+            "ls | head -n 1",
+        ]
         self.assert_same_permissions(commands, [], setup)
 
     def test_a_broken_rule_file_reaches_the_user_and_policy_still_holds(self):
-        session = self.session([FORBIDDEN], "mkdir -p ~/.config/rtk-like; echo 'bugdet = 1' > ~/.config/rtk-like/config.toml")
+        session = self.session(
+            [FORBIDDEN], "mkdir -p ~/.config/rtk-like; echo 'bugdet = 1' > ~/.config/rtk-like/config.toml"
+        )
         self.assertIn("git-force-push-main", session.received[0])
         self.assertIn("did you mean `budget`", json.dumps(session.report["hook_runs"]))
 
     def test_a_sandboxed_run_is_counted_once(self):
         ledger = self.session(["make test"]).ledger
-        self.assertEqual([(row["event"], row["route"]) for row in ledger if "call" in row], [("decision", "proxy"), ("result", "proxy")])
+        self.assertEqual(
+            [(row["event"], row["route"]) for row in ledger if "call" in row],
+            [("decision", "proxy"), ("result", "proxy")],
+        )
         self.assertEqual(len({(row["session"], row["call"]) for row in ledger if "call" in row}), 1)
 
 
@@ -198,24 +269,23 @@ class OpenCode(Condenses, unittest.TestCase):
 
     def test_permissions_stay_as_they_were(self):
         rules = {"permission": {"bash": {"*": "ask", "make *": "allow", "git *": "deny"}}}
-        self.assert_same_permissions(["make lint", "git status", "ls"], ["--approve", "default", "--config", json.dumps(rules)])
+        self.assert_same_permissions(
+            ["make lint", "git status", "ls"], ["--approve", "default", "--config", json.dumps(rules)]
+        )
 
 
-class OpenClaw(Condenses, unittest.TestCase):
+class OpenClaw(KnowsIntent, unittest.TestCase):
     host, failure = "openclaw", "exited with code 2"
 
     def test_permissions_stay_as_they_were(self):
-        self.assert_same_permissions(["make lint", "git status", "echo linted | head -n 1", "true"], ["--approve", "default"],
-                                     "openclaw approvals allowlist add --agent main /usr/bin/make")
-
-    def test_calls_are_paired_under_the_hosts_session(self):
-        ledger = self.session(["make test", "make lint"]).ledger
-        calls = [(row["event"], row["call"]) for row in ledger if "call" in row]
-        self.assertEqual(calls, [(event, call) for call in ("call0", "call1") for event in ("decision", "result")])
-        self.assertEqual(len({row["session"] for row in ledger}), 1)
+        self.assert_same_permissions(
+            ["make lint", "git status", "echo linted | head -n 1", "true"],
+            ["--approve", "default"],
+            "openclaw approvals allowlist add --agent main /usr/bin/make",
+        )
 
 
-class Pi(Condenses, unittest.TestCase):
+class Pi(KnowsIntent, unittest.TestCase):
     """pi has no permissions of its own to compare."""
 
     host, failure = "pi", "exited with code 2"

@@ -4,6 +4,7 @@ mod docs;
 mod examples;
 mod hook;
 mod hosts;
+mod install;
 mod layers;
 mod ledger;
 mod messages;

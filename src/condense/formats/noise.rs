@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::compiled::Compiled;
 use super::matcher::{Armed, Grams, any_matches, arm};
-use crate::condense::line::{Line, Rank};
+use crate::condense::line::{Line, Rank, Tag};
 use crate::table::format::Fold;
 
 /// A list is wrapped so that the budget can cut between its lines.
@@ -60,14 +60,16 @@ fn settle(lines: &mut [Line], fates: &mut [Fate], rules: &[(Armed, Action)]) {
     let mut pending = false;
     for at in 0..=lines.len() {
         let at_end = at == lines.len();
+        // A count printed under one heading must not include the lines under the next.
+        let closes = at_end || (lines[at].shows == 0 && lines[at].tag == Tag::Text);
         if let Some(Fate::Met(rule)) = fates.get(at) {
             groups[*rule].push(at);
             pending = true;
-        } else if at_end || (pending && fates[at] == Fate::Stays && !lines[at].is_blank()) {
+        } else if closes || (pending && fates[at] == Fate::Stays && !lines[at].is_blank()) {
             pending = false;
             for (group, (armed, action)) in groups.iter_mut().zip(rules) {
                 match action {
-                    Action::Fold(rule) if at_end || !rule.total => {
+                    Action::Fold(rule) if closes || !rule.total => {
                         fold(lines, fates, &std::mem::take(group), armed, rule)
                     }
                     Action::Last if at_end => group.iter().rev().skip(1).for_each(|&at| fates[at] = Fate::Goes),

@@ -61,7 +61,9 @@ fn cycle<'a>(lines: &[Line<'a>], keys: &[u64], earlier: &[Option<usize>], folded
         let times = same / period;
         let length = times * period;
         let least = if times > 1 { LEAST_CYCLE_BYTES } else { LEAST_BLOCK_BYTES };
-        if bytes_in(&lines[at..at + length]) < least || folded[from..at].contains(&true) {
+        // Equal counts side by side are added up later, which says more than that they repeat.
+        let adds_up = period == 1 && matches!(lines[at].tag, Tag::Count(_));
+        if adds_up || bytes_in(&lines[at..at + length]) < least || folded[from..at].contains(&true) {
             return None;
         }
         let note = match period {

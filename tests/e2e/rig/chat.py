@@ -1,7 +1,8 @@
 """What the drivers of the hosts that speak chat completions share: a scripted model and the command line.
 
 The scripted model asks for each COMMAND in turn as one shell tool call, then says "done".
-A COMMAND that is a JSON object is sent as the tool's whole arguments. The driver prints
+A COMMAND that is a JSON object is sent as the tool's whole arguments, after the prose in its
+"_text", if it has that. The driver prints
 {"results": [{"command", "model_received"}], "context", "exit_code", "stdout", "stderr"};
 "context" is the non-system text of the last request, for checking injected context.
 
@@ -61,17 +62,28 @@ class ChatModel:
             self.context = [text_of(m["content"]) for m in messages if m["role"] == "user"]
             args = self.next_args()
             if args is not None:
-                call = {"index": 0, "id": f"call{len(self.results)}", "type": "function",
-                        "function": {"name": self.tool, "arguments": json.dumps(args)}}
-                delta, finish = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
-        head = {"id": f"r{len(self.requests)}", "created": 0, "model": "mock",
-                "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
+                said = args.pop("_text", None)
+                call = {
+                    "index": 0,
+                    "id": f"call{len(self.results)}",
+                    "type": "function",
+                    "function": {"name": self.tool, "arguments": json.dumps(args)},
+                }
+                delta, finish = {"role": "assistant", "content": said, "tool_calls": [call]}, "tool_calls"
+        head = {
+            "id": f"r{len(self.requests)}",
+            "created": 0,
+            "model": "mock",
+            "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+        }
         if not body.get("stream"):
             return {**head, "choices": [{"index": 0, "message": delta, "finish_reason": finish}]}
         head["object"] = "chat.completion.chunk"
-        return [{**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
-                {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
-                "[DONE]"]
+        return [
+            {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+            {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
+            "[DONE]",
+        ]
 
 
 def serve(model):
@@ -137,23 +149,40 @@ def main(doc, model, prepare):
         if not args.project:
             subprocess.run(["git", "init", "-q", project], check=True)
         argv, client_env = prepare(args, home, serve(model))
-        env = {"HOME": str(home), "TMPDIR": str(tmp), "SHELL": "/bin/bash", "LANG": "C.UTF-8",
-               "PATH": ":".join([*map(str, args.path), SYSTEM_PATH]), "TERM": "dumb",
-               "NO_COLOR": "1", "DO_NOT_TRACK": "1", **client_env}
+        env = {
+            "HOME": str(home),
+            "TMPDIR": str(tmp),
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "PATH": ":".join([*map(str, args.path), SYSTEM_PATH]),
+            "TERM": "dumb",
+            "NO_COLOR": "1",
+            "DO_NOT_TRACK": "1",
+            **client_env,
+        }
         if args.setup:
             subprocess.run(["/bin/sh", "-c", args.setup], cwd=project, env=env, check=True, stdout=sys.stderr)
         with open(root / "stdout", "w") as out, open(root / "stderr", "w") as err:
             try:
-                code = subprocess.run([args.client, *argv, *args.arg], cwd=project, env=env,
-                                      stdin=subprocess.DEVNULL, stdout=out, stderr=err,
-                                      timeout=args.timeout, check=False).returncode
+                code = subprocess.run(
+                    [args.client, *argv, *args.arg],
+                    cwd=project,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=err,
+                    timeout=args.timeout,
+                    check=False,
+                ).returncode
             except subprocess.TimeoutExpired:
                 code = "timeout"
         received = list(model.results.values())
         received += [None] * (len(args.commands) - len(received))
-        report = {"results": [{"command": c, "model_received": r}
-                              for c, r in zip(args.commands, received)],
-                  "context": model.context, "exit_code": code}
+        report = {
+            "results": [{"command": c, "model_received": r} for c, r in zip(args.commands, received)],
+            "context": model.context,
+            "exit_code": code,
+        }
         for name in ("stdout", "stderr"):
             report[name] = (root / name).read_text(errors="replace")[-4000:]
         print(json.dumps(report, indent=2))

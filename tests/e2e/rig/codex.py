@@ -5,6 +5,7 @@ each hook run that failed, blocked or said something). The driver talks to `code
 so it sees approval prompts, and it trusts the hooks in the throw-away HOME as a user would
 in `/hooks`. No network or account is used.
 """
+
 import itertools
 import json
 import subprocess
@@ -51,8 +52,11 @@ class Session:
     def trust_hooks(self, cwd):
         hooks = self.call("hooks/list", cwds=[cwd])["data"][0]["hooks"]
         state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
-        self.call("config/batchWrite", reloadUserConfig=True,
-                  edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}])
+        self.call(
+            "config/batchWrite",
+            reloadUserConfig=True,
+            edits=[{"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}],
+        )
 
     def turn(self, thread, text):
         if text == "/compact":
@@ -65,8 +69,7 @@ class Session:
 def main():
     parser = sandbox.argument_parser(__doc__)
     add = parser.add_argument
-    add("--sandbox", default="workspace-write",
-        choices=["read-only", "workspace-write", "danger-full-access"])
+    add("--sandbox", default="workspace-write", choices=["read-only", "workspace-write", "danger-full-access"])
     add("--approval", default="on-request", help="approval policy (default: %(default)s)")
     add("--config", action="append", default=[], metavar="KEY=TOML", help="passed as `codex -c`")
     add("--untrusted-hooks", action="store_true", help="leave the hooks unreviewed")
@@ -76,15 +79,24 @@ def main():
         model = OpenAIModel(sandbox.load_steps(args), workspace.project)
         workspace.env["MOCK_API_KEY"] = API_KEY
         config = [
-            *args.config, 'model_provider="mock"',
-            f'model_providers.mock={{name="mock", base_url="{model.url}/v1", '
-            'wire_api="responses", env_key="MOCK_API_KEY"}',
-            "analytics.enabled=false", "feedback.enabled=false",
-            "check_for_update_on_startup=false", "features.plugins=false", "features.apps=false"]
+            *args.config,
+            'model_provider="mock"',
+            (
+                f'model_providers.mock={{name="mock", base_url="{model.url}/v1", '
+                'wire_api="responses", env_key="MOCK_API_KEY"}'
+            ),
+            "analytics.enabled=false",
+            "feedback.enabled=false",
+            "check_for_update_on_startup=false",
+            "features.plugins=false",
+            "features.apps=false",
+        ]
         version = workspace.run([args.client, "--version"])
         client = workspace.spawn(
             [args.client, *(word for pair in config for word in ("-c", pair)), "app-server"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
         watchdog = threading.Timer(args.timeout, client.kill)
         watchdog.daemon = True
         watchdog.start()
@@ -93,13 +105,15 @@ def main():
         session.send(method="initialized")
         if not args.untrusted_hooks:
             session.trust_hooks(cwd)
-        thread = session.call("thread/start", cwd=cwd, sandbox=args.sandbox,
-                              approvalPolicy=args.approval)["thread"]["id"]
+        thread = session.call("thread/start", cwd=cwd, sandbox=args.sandbox, approvalPolicy=args.approval)["thread"][
+            "id"
+        ]
         for text in ["Run the checks.", *args.then]:
             session.turn(thread, text)
         client.communicate()
-        workspace.report(model, host="codex", version=version,
-                         steps=model.results(session.prompts), hook_runs=session.hook_runs)
+        workspace.report(
+            model, host="codex", version=version, steps=model.results(session.prompts), hook_runs=session.hook_runs
+        )
 
 
 if __name__ == "__main__":

@@ -20,21 +20,28 @@ class GeminiModel(chat.ChatModel):
             if args is not None:
                 call = {"id": f"call{len(self.results)}", "name": self.tool, "args": args}
                 part = {"functionCall": call}
-        reply = {"candidates": [{"content": {"role": "model", "parts": [part]},
-                                 "finishReason": "STOP"}],
-                 "usageMetadata": {"promptTokenCount": 1, "totalTokenCount": 2}}
+        reply = {
+            "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+            "usageMetadata": {"promptTokenCount": 1, "totalTokenCount": 2},
+        }
         return [reply] if "streamGenerateContent" in path else reply
 
 
 def prepare(args, home, url):
-    settings = {"security": {"auth": {"selectedType": "gemini-api-key"}},
-                "privacy": {"usageStatisticsEnabled": False},
-                "telemetry": {"enabled": False},
-                "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False}}
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
     chat.update_json(home / ".gemini/settings.json", settings, args.config)
     mode = "yolo" if args.approve == "all" else "default"
-    env = {"GEMINI_API_KEY": chat.FAKE_KEY, "GOOGLE_GEMINI_BASE_URL": url,
-           "GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+    env = {
+        "GEMINI_API_KEY": chat.FAKE_KEY,
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        "GEMINI_CLI_NO_RELAUNCH": "true",
+    }
     return ["--model", "gemini-2.5-pro", "--approval-mode", mode, "--prompt", "go"], env
 
 

@@ -7,10 +7,18 @@ OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"]
 
 def prepare(args, home, url):
     folder = home / ".config/opencode"
-    provider = {"npm": "@ai-sdk/openai-compatible", "models": {"mock": {}},
-                "options": {"baseURL": f"{url}/v1", "apiKey": chat.FAKE_KEY}}
-    config = {"model": "mock/mock", "provider": {"mock": provider}, "share": "disabled",
-              "enabled_providers": ["mock"], "experimental": {"continue_loop_on_deny": True}}
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "models": {"mock": {}},
+        "options": {"baseURL": f"{url}/v1", "apiKey": chat.FAKE_KEY},
+    }
+    config = {
+        "model": "mock/mock",
+        "provider": {"mock": provider},
+        "share": "disabled",
+        "enabled_providers": ["mock"],
+        "experimental": {"continue_loop_on_deny": True},
+    }
     if args.approve == "all":
         config["permission"] = {"*": "allow"}
     chat.update_json(folder / "opencode.json", config, args.config)

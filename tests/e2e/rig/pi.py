@@ -5,8 +5,12 @@ import chat
 
 def prepare(args, home, url):
     folder = home / ".pi/agent"
-    provider = {"baseUrl": f"{url}/v1", "apiKey": chat.FAKE_KEY, "api": "openai-completions",
-                "models": [{"id": "mock"}]}
+    provider = {
+        "baseUrl": f"{url}/v1",
+        "apiKey": chat.FAKE_KEY,
+        "api": "openai-completions",
+        "models": [{"id": "mock"}],
+    }
     chat.update_json(folder / "models.json", {"providers": {"mock": provider}})
     chat.update_json(folder / "settings.json", args.config)
     env = {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}

@@ -5,6 +5,7 @@ namespaces: only loopback exists, and every process left over dies with the driv
 `Workspace` is the throw-away HOME and project in which a client runs. When the driver
 is started as root, the client runs as `nobody`, so it and the hook must be world-readable.
 """
+
 import argparse
 import ctypes
 import fcntl
@@ -45,8 +46,7 @@ def isolate():
 
 def argument_parser(doc):
     """The options that every driver understands."""
-    parser = argparse.ArgumentParser(
-        description=doc, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=doc, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("commands", nargs="*", metavar="COMMAND", help="shell commands the mock model asks for")
     add("--client", required=True, type=os.path.abspath, help="the client's executable")
@@ -57,8 +57,12 @@ def argument_parser(doc):
     add("--env", action="append", default=[], metavar="NAME=VALUE", help="set for the client")
     add("--steps", help="JSON file with further steps (format: see mock_model.py)")
     add("--then", action="append", default=[], metavar="PROMPT", help="a later user prompt")
-    add("--on-prompt", choices=["allow", "deny"], default="deny",
-        help="the user's answer to permission prompts (default: %(default)s)")
+    add(
+        "--on-prompt",
+        choices=["allow", "deny"],
+        default="deny",
+        help="the user's answer to permission prompts (default: %(default)s)",
+    )
     add("--keep", help="new directory that receives the final HOME and the model requests")
     add("--timeout", type=float, default=120, help="seconds (default: %(default)s)")
     return parser
@@ -91,9 +95,12 @@ class Workspace:
         self.home = self.root / "dev"
         self.project = self.home / "project"
         self.env = {
-            "HOME": str(self.home), "TMPDIR": str(self.root / "tmp"),
+            "HOME": str(self.home),
+            "TMPDIR": str(self.root / "tmp"),
             "PATH": ":".join([*args.path, SYSTEM_PATH]),
-            "SHELL": "/bin/bash", "LANG": "C.UTF-8", "TERM": "dumb",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "TERM": "dumb",
             **dict(pair.split("=", 1) for pair in args.env),
         }
 
@@ -137,8 +144,9 @@ class Workspace:
     def report(self, model, **fields):
         """Print the result as JSON and exit: 0 if every step got a result, otherwise 1."""
         if self.args.keep:
-            shutil.copytree(self.home, Path(self.args.keep, "home"), symlinks=True,
-                            ignore=shutil.ignore_patterns("*.sock"))
+            shutil.copytree(
+                self.home, Path(self.args.keep, "home"), symlinks=True, ignore=shutil.ignore_patterns("*.sock")
+            )
             Path(self.args.keep, "requests.json").write_text(json.dumps(model.requests))
         text = json.dumps(fields, indent=2).replace(str(self.home), "/home/dev")
         text = text.replace(re.sub(r"[^A-Za-z0-9]", "-", str(self.home)), "-home-dev")
