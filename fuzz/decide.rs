@@ -1,6 +1,6 @@
 //! From any text to a decision: no panic, no hang, and a rewrite only inserts the proxy. Nothing is run.
 //!
-//!     cargo fuzz run --sanitizer none decide -- -dict=fuzz/shell.dict -max_total_time=600 -timeout=2
+//!     cargo fuzz run --fuzz-dir fuzz/.crate -s none decide -- -dict=fuzz/shell.dict -max_total_time=600 -timeout=2
 
 #![no_main]
 
