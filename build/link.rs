@@ -28,17 +28,30 @@ pub fn statically() -> io::Result<()> {
         fs::write(folder.join(format!("lib{name}.so")), ARCHIVES)?;
     }
     fs::write(folder.join("libm.so"), "INPUT(-l:libm.a)")?;
-    // Sorted by name, each module's code lies together, so that a call maps fewer pages of the binary.
-    let flags =
-        [&format!("-L{}", folder.display()), "-static", "-no-pie", "-Wl,--sort-section=name"].map(str::to_owned);
-    if works(&folder, &flags)? {
-        flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
+    let script = folder.join("hot.ld");
+    fs::write(&script, hot_code_first())?;
+    let (libraries, script) = (format!("-L{}", folder.display()), format!("-Wl,-T,{}", script.display()));
+    // A file written through a mapping stays cached in single pages, which are slower to map. Only LLD does that, and
+    // only LLD has the last flag.
+    let flags = [&libraries, "-static", "-no-pie", &script, "-Wl,--no-mmap-output-file"];
+    for flags in [&flags[..], &flags[..4]] {
+        if works(&folder, flags)? {
+            flags.iter().for_each(|flag| println!("cargo::rustc-link-arg-bins={flag}"));
+            break;
+        }
     }
     Ok(())
 }
 
+/// A linker script that puts the code of the two hot paths together. Scattered over the binary, it costs each call
+/// some twenty more page faults.
+fn hot_code_first() -> String {
+    let sections: Vec<_> = include_str!("hot-functions.txt").lines().map(|name| format!(".text*.{name}")).collect();
+    format!("SECTIONS {{ .text.hot : {{ *(.text.main {}) }} }} INSERT BEFORE .text;", sections.join(" "))
+}
+
 /// Whether a small program linked this way runs and unwinds. Not every system has the static archives.
-fn works(folder: &Path, flags: &[String]) -> io::Result<bool> {
+fn works(folder: &Path, flags: &[&str]) -> io::Result<bool> {
     let (source, probe) = (folder.join("probe.rs"), folder.join("probe"));
     fs::write(&source, "fn main() { assert!(std::panic::catch_unwind(|| panic!()).is_err()) }")?;
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
