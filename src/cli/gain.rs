@@ -66,7 +66,7 @@ impl Args {
         let context = Context::here();
         let selection = Selection {
             since: self.days.map(|days| now() - i64::from(days) * 24 * 60 * 60 * 1000),
-            project: self.project.then(|| context.place.project().unwrap_or(&context.place.cwd).to_owned()),
+            project: self.project.then(|| context.place.project_or_cwd().to_owned()),
             session: self.session.clone(),
         };
         let gain = gain(&context.folders, &selection)?;

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::terminal::{complain, report_problems};
 use crate::decide::{Context, Verdict};
-use crate::shell::Unparsed;
 use crate::system;
 
 const STATUS: &str = "\
@@ -39,7 +38,7 @@ impl Args {
             }
             None => judged.rewrite(system::name_on_path()).map_or((1, None), |rewrite| (0, Some(rewrite.line))),
         };
-        if let Some(limit) = judged.limit().filter(|limit| status == 1 && !matches!(limit, Unparsed::Syntax { .. })) {
+        if let Some(limit) = judged.past_limit().filter(|_| status == 1) {
             complain(format_args!("not rewritten: {limit}"));
         }
         if let Some(line) = printed {

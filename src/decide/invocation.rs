@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::expand::Field;
 use super::place::resolve;
+use crate::store::clipped;
 use crate::table::{Arguments, Tool, Wrapper, is_one_of};
 
 #[derive(Debug)]
@@ -112,6 +113,7 @@ impl<'t> Invocation<'t> {
             false => word.into(),
         });
         let text = quoted.collect::<Vec<_>>().join(" ");
-        text.char_indices().nth(160).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+        let shown = clipped(&text, 160);
+        if shown.len() < text.len() { format!("{shown}…") } else { text }
     }
 }

@@ -117,6 +117,11 @@ impl<'t> Judged<'t> {
         self.unread.first().map(|(_, why)| why)
     }
 
+    /// The same, if it is a limit of ours. A syntax error is the shell's to report.
+    pub fn past_limit(&self) -> Option<&Unparsed> {
+        self.limit().filter(|why| !matches!(why, Unparsed::Syntax { .. }))
+    }
+
     /// The words of every command, those inside wrappers too.
     pub fn commands(&self) -> impl Iterator<Item = &[String]> {
         self.invocations
@@ -269,7 +274,7 @@ impl Context {
     pub fn record(&self, record: Record) {
         let settings = &self.table.settings;
         if settings.ledger {
-            let project = ledger::text(self.place.project().unwrap_or(&self.place.cwd));
+            let project = ledger::text(self.place.project_or_cwd());
             ledger::append(&self.folders, Record { project, text: record.text.filter(|_| settings.trace), ..record });
         }
     }

@@ -48,6 +48,11 @@ impl Place {
         self.project.get_or_init(find).as_deref()
     }
 
+    /// What the ledger files a record under.
+    pub fn project_or_cwd(&self) -> &str {
+        self.project().unwrap_or(&self.cwd)
+    }
+
     /// The git branch that is checked out in a folder.
     pub fn branch(&self, folder: &str) -> Option<String> {
         if self.branch.is_some() || !folder.starts_with('/') {

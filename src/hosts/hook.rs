@@ -88,7 +88,7 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
 fn unreadable(host: &dyn Host, payload: &Payload, invoked: Invoked, fault: &str) -> Reply {
     let cwd = payload.text("cwd").map_or_else(system::working_directory, Into::into);
     let is_after = super::standard::event_name(payload)
-        .is_some_and(|name| name.starts_with(['P', 'p']) && name[1..].starts_with("ost") || name == "AfterTool");
+        .is_some_and(|name| name.starts_with("Post") || name.starts_with("post") || name == "AfterTool");
     let reply = match Objection::of_fault(&Context::at(&cwd).table, fault).filter(|_| !is_after) {
         Some(objection) => host.reply(payload, &Answer::Block(objection.reason)),
         None if invoked.cautious || host.name() == super::generic::Generic.name() => Reply::default(),
@@ -184,10 +184,7 @@ impl Hook<'_> {
                 ..Note::default()
             });
         }
-        (
-            answer,
-            judged.limit().filter(|limit| objection.is_none() && !matches!(limit, Unparsed::Syntax { .. })).cloned(),
-        )
+        (answer, judged.past_limit().filter(|_| objection.is_none()).cloned())
     }
 
     fn stop(&self, objection: &Objection, intent: Option<&str>) -> Answer {
@@ -223,13 +220,11 @@ impl Hook<'_> {
         let mut hint = judged.hint();
         hint.exact |= counted;
         let condensed = replaceable.then(|| self.condense(outcome, &hint, intent.as_deref())).flatten();
-        let (text, summary) = condensed.map_or_else(
-            || (None, Summary::of_unchanged(outcome.output.as_bytes())),
-            |(text, summary)| (Some(text), summary),
-        );
+        let (text, summary) = condensed.unzip();
         if counted && !settings.trace && text.is_none() {
             return Answer::Pass;
         }
+        let summary = summary.unwrap_or_else(|| Summary::of_unchanged(outcome.output.as_bytes()));
         let (rule, program) = if call.lines.is_empty() { (None, call.tool.as_str()) } else { judged.label() };
         let sized = if counted { Record::default() } else { summary.record() };
         self.record(Record {
