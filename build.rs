@@ -3,6 +3,7 @@
 #[allow(dead_code, reason = "the build needs only part of what it shares with the library")]
 #[path = "src/table"]
 mod table {
+    pub mod cmdlet;
     pub mod format;
     pub mod format_index;
     pub mod line_pattern;
@@ -15,16 +16,16 @@ mod table {
 #[path = "src/shell"]
 mod shell {
     mod braces;
+    mod dialect;
     pub use braces::expand_braces;
+    pub use dialect::Dialect;
 }
-
-#[path = "build/link.rs"]
-mod link;
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use table::pattern::{Glob, Patterns};
@@ -34,12 +35,12 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 fn main() -> Outcome {
     println!("cargo::rerun-if-changed=rewrites");
-    link::statically()?;
+    link();
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("rewrites");
     let (mut sources, mut entries, mut formats) = (String::new(), Vec::new(), Vec::new());
     let (mut lists, mut secrets) = (table::lists::Lists::default(), table::lists::Secrets::default());
     for path in toml_files(&root)? {
-        let name = path.strip_prefix(&root)?.display().to_string();
+        let name = path.strip_prefix(&root)?.display().to_string().replace(std::path::MAIN_SEPARATOR, "/");
         let file: File = toml::from_str(&fs::read_to_string(&path)?).unwrap_or_else(|error| panic!("{name}: {error}"));
         writeln!(sources, "({name:?}, include_str!({path:?})),")?;
         for format in &file.format {
@@ -58,6 +59,32 @@ fn main() -> Outcome {
     writeln!(code, "pub static SECRETS: &[u8] = {};", blob(&secrets)?)?;
     index(&entries, &mut code)?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("table.rs"), code)?)
+}
+
+/// Every hook call is a new process, and on Linux loading libraries and relocating take longer than its own work. So an
+/// optimised build there is static, at a fixed address.
+///
+/// `crt-static` cannot go in `.cargo/config.toml`, as it does for Windows: without `--target`, Cargo would give it to
+/// the procedural macros too, which cannot be built with it on Linux.
+fn link() {
+    println!("cargo::rerun-if-env-changed=RTK_LIKE_DYNAMIC");
+    let variable = |name: &str| env::var(name).unwrap_or_default();
+    let target = variable("TARGET");
+    let has_static_libc =
+        || Command::new("cc").arg("-print-file-name=libc.a").output().is_ok_and(|found| found.stdout.starts_with(b"/"));
+    // Whoever passes flags of their own, for a sanitizer or a distribution's hardening, knows what they want.
+    let is_left_to_us =
+        ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_LINKER", "RTK_LIKE_DYNAMIC"].map(variable).concat().is_empty();
+    let is_native = target == variable("HOST") && target.ends_with("-linux-gnu");
+    if variable("PROFILE") == "release" && is_native && is_left_to_us && has_static_libc() {
+        println!("cargo::rustc-cfg=target_feature=\"crt-static\"");
+        println!("cargo::rustc-link-arg=-static\ncargo::rustc-link-arg=-no-pie");
+    } else if target.ends_with("-windows-msvc") {
+        // The limit on nesting is sized for the 8 MB of stack that Unix gives.
+        println!("cargo::rustc-link-arg=/STACK:8388608");
+    } else if target.ends_with("-windows-gnu") {
+        println!("cargo::rustc-link-arg=-Wl,--stack,8388608");
+    }
 }
 
 /// A folder's own files by name, then its subfolders': the order in which rules are tried.
@@ -80,12 +107,13 @@ fn entries_of(file: File) -> Vec<Entry> {
     let tools = file.tool.into_iter().map(|tool| Entry::Tool(Box::new(tool)));
     let wrappers = file.wrapper.into_iter().map(|wrapper| Entry::Wrapper(Box::new(wrapper)));
     let operations = file.operation.into_iter().map(|operation| Entry::Operation(Box::new(operation)));
-    rules.chain(tools).chain(wrappers).chain(operations).collect()
+    let cmdlets = file.cmdlet.into_iter().map(|cmdlet| Entry::Cmdlet(Box::new(cmdlet)));
+    rules.chain(tools).chain(wrappers).chain(operations).chain(cmdlets).collect()
 }
 
-/// Writes the entries, and which of them each program's name, or each beginning of one, leads to.
+/// Writes the entries, and which of them each program's name, or each beginning of one, leads to, in small letters.
 fn index(entries: &[Entry], code: &mut String) -> Outcome {
-    let [mut by_name, mut by_prefix] = [const { BTreeMap::<&str, Vec<u16>>::new() }; 2];
+    let [mut by_name, mut by_prefix] = [const { BTreeMap::<String, Vec<u16>>::new() }; 2];
     let (mut blobs, mut for_unknown) = (String::new(), Vec::new());
     for (number, entry) in (0..).zip(entries) {
         let kind = match entry {
@@ -96,20 +124,22 @@ fn index(entries: &[Entry], code: &mut String) -> Outcome {
             Entry::Rule { rule, .. } => format!("Kind::Rule({:?})", needed_words(&rule.patterns).unwrap_or_default()),
             Entry::Tool(_) => "Kind::Tool".to_owned(),
             Entry::Wrapper(_) => "Kind::Wrapper".to_owned(),
+            Entry::Cmdlet(_) => "Kind::Cmdlet".to_owned(),
         };
         writeln!(blobs, "({kind}, {}),", blob(entry)?)?;
-        let globs = match entry {
-            Entry::Rule { rule, .. } => rule.patterns.programs().collect(),
-            Entry::Wrapper(wrapper) => wrapper.patterns.programs().collect(),
-            Entry::Operation(operation) => operation.patterns.programs().collect(),
-            Entry::Tool(tool) => vec![&tool.name],
+        let names: Vec<_> = match entry {
+            Entry::Rule { rule, .. } => rule.patterns.programs().flat_map(Glob::alternatives).collect(),
+            Entry::Wrapper(wrapper) => wrapper.patterns.programs().flat_map(Glob::alternatives).collect(),
+            Entry::Operation(operation) => operation.patterns.programs().flat_map(Glob::alternatives).collect(),
+            Entry::Tool(tool) => tool.name.alternatives().collect(),
+            Entry::Cmdlet(cmdlet) => cmdlet.names().collect(),
         };
         if matches!(entry, Entry::Rule { rule, .. } if rule.unknown_programs) {
             for_unknown.push(number);
         }
-        for name in globs.into_iter().flat_map(Glob::alternatives) {
+        for name in names.into_iter().map(str::to_ascii_lowercase) {
             let numbers = match name.split_once(['*', '?', '[']) {
-                Some((prefix, _)) if !matches!(name, "[" | "[[") => by_prefix.entry(prefix).or_default(),
+                Some((prefix, _)) if !matches!(&*name, "[" | "[[") => by_prefix.entry(prefix.to_owned()).or_default(),
                 _ => by_name.entry(name).or_default(),
             };
             if numbers.last() != Some(&number) {

@@ -4,7 +4,7 @@
 
 #![no_main]
 
-use rtk_like::unstable::Context;
+use rtk_like::unstable::{Context, Dialect};
 
 const PROXY: &str = "rtk-like";
 
@@ -14,6 +14,9 @@ thread_local! {
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
     CONTEXT.with(|context| {
+        for judged in context.readings(&[Dialect::PowerShell, Dialect::Cmd], line) {
+            let _ = (judged.objection(), judged.hint(), judged.findings(true));
+        }
         let judged = context.judge(line);
         let _ = (
             judged.objection(),

@@ -23,6 +23,7 @@ pub use cli::main;
 pub mod unstable {
     pub use crate::condense::*;
     pub use crate::decide::{Context, Judged, Place};
+    pub use crate::shell::Dialect;
     pub use crate::table::{Hint, Table};
 }
 

@@ -16,10 +16,19 @@ impl Sample {
     }
 }
 
+/// The samples, and then each with the line ends of Windows.
+fn samples_of_both_platforms() -> impl Iterator<Item = Sample> {
+    let with_crlf = |sample: Sample| {
+        let output = sample.output.replace("\r\n", "\n").replace('\n', "\r\n");
+        Sample { file: format!("{} with CRLF", sample.file), output, ..sample }
+    };
+    samples().into_iter().chain(samples().into_iter().map(with_crlf))
+}
+
 #[test]
 fn every_sample_keeps_its_facts() {
     let mut faults = Vec::new();
-    for sample in samples() {
+    for sample in samples_of_both_platforms() {
         let Some(condensed) = sample.run().condensed() else { continue };
         let text = String::from_utf8(condensed.text).unwrap();
         let lost: Vec<_> = sample.keep.iter().filter(|fact| !keeps(&text, fact)).collect();

@@ -1,12 +1,13 @@
 //! `condense`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 
 use crate::decide::Context;
-use crate::output::{Storing, Stream};
+use crate::hosts;
+use crate::output::{Coloured, Storing, Stream};
 use crate::table::Hint;
 
 /// Condense standard input
@@ -44,9 +45,10 @@ impl Args {
         let context = Context::here();
         super::terminal::report_problems(&context);
         let hint = self.command.map_or_else(Hint::default, |line| context.judge(&line).hint());
+        let is_for_a_person = || io::stdout().is_terminal() && !hosts::caller().is_an_agent;
         let (storing, output): (_, Box<dyn Write>) = match self.why {
             true => (Storing::Always, Box::new(io::sink())),
-            false => (Storing::IfCondensed, Box::new(io::stdout().lock())),
+            false => (Storing::IfCondensed, Box::new(Coloured::new(io::stdout().lock(), is_for_a_person(), &hint))),
         };
         let mut stream = Stream::new(&context, &hint, self.intent.as_deref(), storing, output);
         stream.push_all(input)?;

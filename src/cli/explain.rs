@@ -4,10 +4,12 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, safe};
-use crate::decide::{Context, Finding, Verdict};
+use crate::decide::{Context, Finding, Judged, Verdict};
+use crate::shell::Dialect;
 use crate::system;
 
 /// Say what happens to a line, and which rules decide that; nothing is run
@@ -17,9 +19,16 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    /// The shell that the line is for
+    #[arg(long, value_name = "NAME", default_value = "bash", value_parser = dialects())]
+    pub shell: Dialect,
     /// The line, in one argument
     #[arg(allow_hyphen_values = true)]
     pub line: String,
+}
+
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(["bash", "powershell", "cmd"]).try_map(|name| toml::Value::from(name).try_into())
 }
 
 #[derive(Serialize)]
@@ -37,7 +46,7 @@ struct Explanation {
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let context = Context::here();
-        let judged = context.judge(&self.line);
+        let judged = Judged::in_dialect(&context.table, &context.place, self.shell, &self.line);
         let proxy = system::name_on_path();
         let (decision, command, rule, reason) = match (judged.objection(), judged.rewrite(proxy)) {
             (Some(objection), _) => (objection.verdict, None, Some(objection.rule), Some(objection.reason)),

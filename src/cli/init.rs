@@ -65,6 +65,11 @@ fn host_names() -> PossibleValuesParser {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        ensure!(
+            self.uninstall || !system::is_in_a_cache(),
+            "{} is in a package runner's cache, where hooks cannot count on it. Install it, then run `init` again",
+            system::own_path().display()
+        );
         let context = Context::here();
         let settings = &context.table.settings;
         let root = || context.place.needed_project().map(PathBuf::from);

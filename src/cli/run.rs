@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(short = 'c', long = "command", value_name = "LINE", conflicts_with = "words")]
     line: Option<OsString>,
     /// The shell for -c
-    #[arg(long, default_value = "sh", requires = "line")]
+    #[arg(long, default_value = system::SHELL, requires = "line")]
     shell: OsString,
     /// The program and its arguments
     #[arg(trailing_var_arg = true, required_unless_present = "line", value_name = "PROGRAM")]

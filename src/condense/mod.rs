@@ -21,4 +21,5 @@ mod window;
 pub use account::{Account, Fate, Span};
 pub use condenser::{Condenser, Options, Outcome};
 pub use examples::check_examples;
+pub use text::alarm::{Alarm, alarm};
 pub use text::tokens::estimate_tokens;

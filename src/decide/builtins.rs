@@ -2,7 +2,8 @@
 
 use super::expand::{Field, LONGEST_VALUE, MOST_WORDS, home};
 use super::invocation::Invocation;
-use super::place::{Place, UNKNOWN, resolve};
+use super::path::{UNKNOWN, resolve};
+use super::place::Place;
 use super::scopes::{ARGUMENTS, Scopes};
 use crate::shell::split_assignment;
 
@@ -18,7 +19,10 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
     let has = |name: &str| arguments.options.iter().any(|option| option.name == name);
     let mut assigned = Vec::new();
     match invocation.program() {
-        program @ ("cd" | "pushd" | "popd") => change_folder(program, operands.next(), scope, place, scopes),
+        program @ ("cd" | "pushd" | "popd") => {
+            let folder = operands.next().map(|folder| invocation.surroundings.spelled(folder));
+            change_folder(program, folder.as_deref(), scope, place, scopes);
+        }
         program if DECLARATIONS.contains(&program) => {
             let exports = program == "export" || has("-x");
             let is_local = !matches!(program, "export" | "readonly") && !has("-g");
@@ -30,8 +34,10 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
                         vec![format!("{}{}", home(place, scopes, scope), &value[1..])]
                     }
                     Some(value) => vec![value.to_owned()],
-                    None if exports && let Some(values) = scopes.get(scope, name) => values.to_vec(),
-                    None if exports => continue,
+                    None if exports => match scopes.get(scope, name) {
+                        Some(values) => values.to_vec(),
+                        None => continue,
+                    },
                     None => Vec::new(),
                 };
                 assigned.push((name.to_owned(), values.first().cloned().unwrap_or_default()));

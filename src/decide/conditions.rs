@@ -6,7 +6,7 @@ use std::ops::Range;
 use regex::bytes::Regex;
 
 use super::invocation::Invocation;
-use super::place::{Place, resolve};
+use super::place::Place;
 use super::resource::acts_on;
 use crate::table::{Arguments, Glob, Layer, Layered, Matched, Rule, Table, Tool, is_listed, with_regex};
 
@@ -33,7 +33,7 @@ impl<'a> Subject<'a> {
             return self.meets_as_read(layered, &invocation.arguments, &invocation.tools);
         }
         // What a user's file says about a program's options must not let a command slip past the system's rule.
-        let tools = self.table.tools(invocation.arguments.names()[0], true);
+        let tools = self.table.tools(invocation.arguments.names()[0], invocation.surroundings.dialect, true);
         self.meets_as_read(layered, &Arguments::read(invocation.arguments.words.clone(), &tools), &tools)
     }
 
@@ -114,7 +114,7 @@ impl<'a> Subject<'a> {
         // Given no path, `find` and `ls` work on the folder that they are in.
         let here = operands.is_empty().then_some(".");
         let mut paths = chosen.iter().map(|&index| arguments.words[index].as_str()).chain(here);
-        paths.any(|path| !path.is_empty() && self.is_guarded(rule, &rule.paths, &resolve(cwd, path)))
+        paths.any(|path| !path.is_empty() && self.is_guarded(rule, &rule.paths, &invocation.surroundings.resolve(path)))
     }
 
     /// The operands, each and together, the options' values and the input.
@@ -154,7 +154,8 @@ impl<'a> Subject<'a> {
     /// Whether one of these programs is the command, starts it, or supplies its input.
     fn involves(&self, programs: &Glob) -> bool {
         let mut chain = std::iter::successors(Some(self.invocation()), |it| self.all.get(it.surroundings.parent?));
-        chain.any(|it| programs.matches(it.program()) || self.any_is(&it.surroundings.input.upstream, programs))
+        chain
+            .any(|it| programs.matches_caseless(it.program()) || self.any_is(&it.surroundings.input.upstream, programs))
     }
 
     /// Whether it starts one of these programs, or pipes straight into a wrapper that does.
@@ -168,7 +169,7 @@ impl<'a> Subject<'a> {
     fn any_is(&self, invocations: &Range<usize>, programs: &Glob) -> bool {
         let invocations = self.all.get(invocations.clone()).unwrap_or_default();
         let ends = invocations.iter().take(NEIGHBOURS).chain(invocations.iter().rev().take(NEIGHBOURS));
-        ends.into_iter().any(|invocation| programs.matches(invocation.program()))
+        ends.into_iter().any(|invocation| programs.matches_caseless(invocation.program()))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::Place;
 use super::conditions::Subject;
+use super::unread::Unread;
 use super::walk::Walk;
+use crate::shell::Dialect;
 use crate::table::{Action, Layer, Layered, Rule, Table};
 
 /// What is wrong with a rule's examples. They are judged in `Place::example`, so every machine gives the same answer.
@@ -14,7 +16,7 @@ pub fn check_examples(table: &Table, rule: &Rule) -> Vec<String> {
         examples.into_iter().flat_map(|(lines, expected)| lines.iter().map(move |line| (line, expected)))
     {
         let mut walk = Walk::new(table, &place);
-        walk.text(line);
+        walk.text(Dialect::Bash, line);
         let subjects =
             (0..walk.invocations.len()).map(|index| Subject { table, place: &place, all: &walk.invocations, index });
         let layered = Layered { rule, layer: Layer::User, pinned: false };
@@ -32,7 +34,7 @@ pub fn check_examples(table: &Table, rule: &Rule) -> Vec<String> {
         };
         let takers: Vec<_> = subjects.filter(meets).map(|subject| taken_by(&subject)).collect();
         match (walk.unread.first(), expected, takers.contains(&None)) {
-            (Some((_, why)), ..) => failures.push(format!("example `{line}`: {why}")),
+            (Some(Unread { why, .. }), ..) => failures.push(format!("example `{line}`: {why}")),
             (None, true, false) => failures.push(match takers.into_iter().flatten().next() {
                 Some(other) => format!("`{line}` should match, but rule `{other}` takes it first"),
                 None => format!("`{line}` should match, but does not"),

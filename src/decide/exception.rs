@@ -1,7 +1,7 @@
 //! `allow` rules: narrow exceptions to other rules.
 
 use super::conditions::Subject;
-use super::place::resolve;
+use super::path::resolve;
 use crate::table::{Action, Glob, Layered, Matched, Rule};
 
 impl Subject<'_> {

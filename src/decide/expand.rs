@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::place::{Place, UNKNOWN};
+use super::path::{UNKNOWN, is_of_windows};
+use super::place::Place;
 use super::scopes::{ARGUMENTS, Scopes};
-use crate::shell::{MAX_LINE, OUTER, Part, Word, expand_braces};
+use super::surroundings::Input;
+use crate::shell::{Dialect, MAX_LINE, OUTER, Part, Word, expand_braces};
 
 /// A word may become at most this many, and a variable's value may be at most this long.
 pub const MOST_WORDS: usize = 64;
@@ -12,8 +14,24 @@ pub const LONGEST_VALUE: usize = 4096;
 
 /// Variables that are taken from our own environment, because they name the folders that rules are about.
 const INHERITED: [&str; 5] = ["TMPDIR", "USER", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "RTK_LIKE_HOME"];
+/// Windows' variables for folders, and where those usually are.
+const WINDOWS_FOLDERS: [(&str, &str); 13] = [
+    ("USERPROFILE", "~"),
+    ("HOMEPATH", "~"),
+    ("HOMEDRIVE", ""),
+    ("APPDATA", "~/AppData/Roaming"),
+    ("LOCALAPPDATA", "~/AppData/Local"),
+    ("ONEDRIVE", "~/OneDrive"),
+    ("SYSTEMDRIVE", "C:"),
+    ("SYSTEMROOT", "C:/Windows"),
+    ("WINDIR", "C:/Windows"),
+    ("PROGRAMFILES", "C:/Program Files"),
+    ("PROGRAMDATA", "C:/ProgramData"),
+    ("ALLUSERSPROFILE", "C:/ProgramData"),
+    ("PUBLIC", "C:/Users/Public"),
+];
 /// Stands where the shell splits a word, which no argument can hold.
-const SPLIT: &str = "\0";
+pub const SPLIT: &str = "\0";
 
 /// One word after expansion. What is not known stays in it as `${?NAME}` or `$?`.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +41,8 @@ pub struct Field {
     pub span: Option<Range<usize>>,
     /// Whether the program will receive exactly this text.
     pub fixed: bool,
+    /// PowerShell takes it for no parameter's name, since it was in quotes or in a variable.
+    pub is_a_value: bool,
     /// The invocations whose output is substituted into it.
     pub sources: Range<usize>,
 }
@@ -41,13 +61,14 @@ impl Field {
 /// What a substitution ran, and what that prints if the line tells.
 pub struct Substituted {
     pub invocations: Range<usize>,
-    pub output: Option<String>,
+    pub output: Input,
 }
 
 pub struct Expander<'a> {
     pub place: &'a Place,
     pub scopes: &'a Scopes,
     pub scope: usize,
+    pub dialect: Dialect,
     /// Which of a variable's values to take.
     pub turn: usize,
     pub substitute: &'a dyn Fn(&Range<usize>) -> Substituted,
@@ -66,11 +87,12 @@ impl Expander<'_> {
             text: text.to_owned(),
             span: Some(word.span.clone()),
             fixed,
+            is_a_value: !matches!(word.parts.first(), Some(Part::Bare(_))),
             sources: sources.clone(),
         };
         let is_list = |part: &Part| matches!(part, Part::Variable { name, .. } if name == ARGUMENTS);
-        let may_be_empty =
-            word.parts.iter().any(|part| matches!(part, Part::Quoted(_))) && !word.parts.iter().any(is_list);
+        let is_quoted = |part: &Part| matches!(part, Part::Quoted(_)) || self.dialect == Dialect::PowerShell;
+        let may_be_empty = word.parts.iter().any(is_quoted) && !word.parts.iter().any(is_list);
         let pieces = texts.iter().flat_map(|text| {
             text.split(SPLIT).filter(move |piece| !piece.is_empty() || (may_be_empty && text.is_empty()))
         });
@@ -82,7 +104,7 @@ impl Expander<'_> {
     pub fn single(&self, word: &Word) -> Field {
         let (texts, sources) = self.alternatives(word, false);
         let text = texts.into_iter().next().unwrap_or_default();
-        Field { text, span: Some(word.span.clone()), fixed: word.is_fixed(), sources }
+        Field { text, span: Some(word.span.clone()), fixed: word.is_fixed(), is_a_value: true, sources }
     }
 
     fn alternatives(&self, word: &Word, splits: bool) -> (Vec<String>, Range<usize>) {
@@ -105,11 +127,28 @@ impl Expander<'_> {
                     _ if *guarded => vec![UNKNOWN.to_owned()],
                     _ => vec![format!("{OUTER}{name}}}")],
                 },
+                Part::List(name) => vec![match self.scopes.get(self.scope, name) {
+                    Some(values) if !values.is_empty() => values.join(SPLIT),
+                    _ => self.variable(name).unwrap_or_else(|| format!("{OUTER}{name}}}")),
+                }],
+                Part::Comma => vec![SPLIT.to_owned()],
                 Part::Outer(name) => vec![format!("{OUTER}{name}}}")],
                 Part::Substitution { commands, quoted } => {
                     let Substituted { invocations, output } = (self.substitute)(commands);
                     sources = if sources.is_empty() { invocations } else { sources.start..invocations.end };
-                    vec![split(output.as_deref().unwrap_or(UNKNOWN).trim_end_matches('\n').to_owned(), *quoted)]
+                    match self.dialect {
+                        Dialect::Bash => {
+                            vec![split(
+                                output.text.as_deref().unwrap_or(UNKNOWN).trim_end_matches('\n').into(),
+                                *quoted,
+                            )]
+                        }
+                        // Text around it goes with each of its items, as in a loop.
+                        _ if word.parts.len() > 1 => {
+                            output.items().into_iter().take(MOST_WORDS).map(Into::into).collect()
+                        }
+                        _ => vec![output.items().join(SPLIT)],
+                    }
                 }
                 Part::Opaque => vec![UNKNOWN.to_owned()],
             };
@@ -151,7 +190,22 @@ impl Expander<'_> {
             (Some(values), _) => Some(values.get(self.turn).or(values.last()).map_or(UNKNOWN, String::as_str).into()),
             (None, "HOME") => Some(self.place.home.clone()),
             (None, "PWD") => Some(self.scopes.folder(self.scope).to_owned()),
-            (None, _) => INHERITED.contains(&name).then(|| std::env::var(name).ok()).flatten(),
+            (None, _) if INHERITED.contains(&name) => std::env::var(name).ok(),
+            (None, _) => self.of_windows(name),
+        }
+    }
+
+    fn of_windows(&self, name: &str) -> Option<String> {
+        // Elsewhere most of these names are free, and so likely to be empty.
+        if self.dialect == Dialect::Bash && !is_of_windows(&self.place.cwd) && name != "USERPROFILE" {
+            return None;
+        }
+        let usual = WINDOWS_FOLDERS.iter().find(|(known, _)| *known == name);
+        match name {
+            "TEMP" | "TMP" => Some(self.place.temp.clone()),
+            "USERNAME" => self.place.home.rsplit('/').next().map(str::to_owned),
+            "CD" => Some(self.scopes.folder(self.scope).to_owned()),
+            _ => usual.map(|(_, folder)| folder.replacen('~', &self.place.home, 1)),
         }
     }
 

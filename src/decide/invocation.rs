@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::expand::Field;
-use super::place::resolve;
+use super::expand::{Field, SPLIT};
 use super::scopes::Scopes;
 use super::surroundings::{Input, Surroundings};
 use super::touch::Touch;
@@ -44,7 +43,7 @@ impl<'t> Invocation<'t> {
             if let Some(folder) = &option.value
                 && tools.iter().any(|tool| is_one_of(tool.chdir.as_ref(), &option.name))
             {
-                surroundings.cwd = resolve(&surroundings.cwd, folder);
+                surroundings.cwd = surroundings.resolve(folder);
             }
         }
         Self {
@@ -92,6 +91,11 @@ impl<'t> Invocation<'t> {
                 Some(pieces.filter(|piece| !piece.trim().is_empty()).collect::<Vec<_>>().join("\n"))
             }
             "pwd" => Some(self.surroundings.cwd.clone()),
+            "Join-Path" => Some(operands().collect::<Vec<_>>().join("/")),
+            "Get-Item" => Some(operands().collect::<Vec<_>>().join(SPLIT)),
+            "Split-Path" if self.arguments.options.iter().all(|option| option.name == "-Parent") => {
+                operands().next().map(|path| format!("{path}/.."))
+            }
             "which" | "command" if self.wrapper.is_none() => operands().next().map(str::to_owned),
             program if program == "tee" || (program == "cat" && operands().all(|operand| operand == "-")) => {
                 return self.output = Input { text: input.text.clone(), listed: input.listed, ..Input::default() };

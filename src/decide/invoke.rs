@@ -3,9 +3,10 @@
 use super::builtins;
 use super::expand::{Field, MOST_WORDS};
 use super::invocation::Invocation;
-use super::place::{UNKNOWN, resolve};
+use super::path::{UNKNOWN, resolve};
 use super::scopes::{ARGUMENTS, Kind};
 use super::surroundings::{Input, Surroundings};
+use super::unread::Unread;
 use super::walk::{COMMAND_COST, OPTION_COST, Walk, cost, path_cost};
 use super::wrapped::{Wrapped, unwrap};
 use crate::shell::{self, MAX_NESTING, Unparsed};
@@ -18,7 +19,8 @@ impl<'t> Walk<'t> {
     pub fn invoke(&mut self, fields: &[Field], surroundings: Surroundings) {
         let program = fields.first().map_or("", |first| program_name(&first.text));
         self.work += COMMAND_COST + surroundings.cwd.len();
-        let mut invocation = Invocation::new(fields, self.table.tools(program, false), surroundings);
+        let mut invocation =
+            Invocation::new(fields, self.table.tools(program, surroundings.dialect, false), surroundings);
         self.work += invocation.arguments.options.len() * OPTION_COST;
         let wrapping = self.table.wrappers(&invocation.arguments.names()).find_map(|wrapper| {
             let matched = invocation.arguments.matches_any(&wrapper.patterns)?;
@@ -50,7 +52,7 @@ impl<'t> Walk<'t> {
             return;
         }
         // What a user's file says about the options of a program that we know must not hide a path from a rule.
-        let tools = self.table.tools(invocation.arguments.names()[0], true);
+        let tools = self.table.tools(invocation.arguments.names()[0], invocation.surroundings.dialect, true);
         let is_disputed = tools.len() < invocation.tools.len() && tools.iter().any(|tool| tool.values.is_some());
         let reread = is_disputed.then(|| Arguments::read(invocation.arguments.words.clone(), &tools));
         let (arguments, surroundings) = (reread.as_ref().unwrap_or(&invocation.arguments), &invocation.surroundings);
@@ -77,7 +79,7 @@ impl<'t> Walk<'t> {
         }
         if inner.depth > MAX_NESTING {
             let words: Vec<_> = fields.iter().map(|field| field.text.as_str()).collect();
-            return self.unread.push((words.join(" "), Unparsed::TooDeep));
+            return self.unread.push(Unread { text: words.join(" "), dialect: inner.dialect, why: Unparsed::TooDeep });
         }
         let supply = match wrapper.appends_input {
             _ if invocation.output.listed => Some(invocation.output.clone()),
@@ -97,6 +99,7 @@ impl<'t> Walk<'t> {
         if let Some(arguments) = wrapped.arguments {
             self.scopes.declare(inner.scope, ARGUMENTS, arguments, false);
         }
+        inner.dialect = wrapper.dialect;
         for text in wrapped.scripts {
             self.work += text.len();
             if !self.is_spent() {
@@ -115,8 +118,10 @@ impl<'t> Walk<'t> {
             None if wrapper.within == Within::Subshell => (Kind::Subshell, outer.cwd.as_str()),
             None => (Kind::Program, outer.cwd.as_str()),
         };
-        let (cwd, scope) =
-            (resolve(cwd, wrapped.folder.as_deref().unwrap_or(".")), self.scopes.open(outer.scope, kind));
+        let (cwd, scope) = (
+            resolve(cwd, &outer.spelled(wrapped.folder.as_deref().unwrap_or("."))),
+            self.scopes.open(outer.scope, kind),
+        );
         self.scopes.change_folder(scope, cwd.clone());
         let remote = outer.remote || kind == Kind::Remote;
         Surroundings { parent: Some(index), depth: outer.depth + 1, cwd, scope, remote, ..outer.clone() }

@@ -1,5 +1,6 @@
 //! From a line and the table to a decision: policy first, then the rewrite.
 
+mod binding;
 mod builtins;
 mod conditions;
 #[cfg(test)]
@@ -11,7 +12,10 @@ mod hint;
 mod invocation;
 mod invoke;
 mod objection;
+mod path;
 mod place;
+#[cfg(test)]
+mod platforms;
 mod policy;
 #[cfg(test)]
 mod properties;
@@ -36,7 +40,7 @@ pub use objection::{Objection, Verdict};
 pub use place::Place;
 pub use rewrite::{Reach, Rewrite};
 
-use crate::shell::{Line, Unparsed};
+use crate::shell::{Dialect, Line, Unparsed};
 use crate::store::ledger::COMMAND_LENGTH;
 use crate::store::permits::{self, Stop};
 use crate::store::switch;
@@ -47,6 +51,7 @@ use expand::Field;
 use invocation::Invocation;
 use objection::{Policed, police};
 use rewrite::Treatment;
+use unread::Unread;
 use walk::Walk;
 
 /// A line, with every command that it starts and the rules that each meets.
@@ -57,7 +62,7 @@ pub struct Judged<'t> {
     line: Option<Rc<Line>>,
     invocations: Vec<Invocation<'t>>,
     met: Vec<Met<'t>>,
-    unread: Vec<(String, Unparsed)>,
+    unread: Vec<Unread>,
     assigned: Vec<(String, String)>,
 }
 
@@ -81,8 +86,12 @@ pub struct Finding {
 
 impl<'t> Judged<'t> {
     pub fn line(table: &'t Table, place: &'t Place, text: &'t str) -> Self {
+        Self::in_dialect(table, place, Dialect::Bash, text)
+    }
+
+    pub fn in_dialect(table: &'t Table, place: &'t Place, dialect: Dialect, text: &'t str) -> Self {
         let mut walk = Walk::new(table, place);
-        let line = walk.text(text);
+        let line = walk.text(dialect, text);
         Self::new(table, place, text, line, walk)
     }
 
@@ -95,7 +104,7 @@ impl<'t> Judged<'t> {
         surroundings.input.piped = piped;
         walk.invoke(&fields, surroundings);
         if walk.is_spent() {
-            walk.unread.push((words.join(" "), Unparsed::TooLong));
+            walk.unread.push(Unread { text: words.join(" "), dialect: Dialect::Bash, why: Unparsed::TooLong });
         }
         Self::new(table, place, "", None, walk)
     }
@@ -122,7 +131,7 @@ impl<'t> Judged<'t> {
 
     /// Why the line, or a script inside it, could not be followed.
     pub fn limit(&self) -> Option<&Unparsed> {
-        self.unread.first().map(|(_, why)| why)
+        self.unread.first().map(|unread| &unread.why)
     }
 
     /// The same, if it is a limit of ours. A syntax error is the shell's to report.
@@ -276,5 +285,13 @@ impl Context {
 
     pub fn judge<'a>(&'a self, line: &'a str) -> Judged<'a> {
         Judged::line(&self.table, &self.place, line)
+    }
+
+    /// A line whose shell speaks one of these dialects, in each in which it parses. If there is none, in all of them.
+    pub fn readings<'a>(&'a self, dialects: &[Dialect], line: &'a str) -> Vec<Judged<'a>> {
+        let all = dialects.iter().map(|&dialect| Judged::in_dialect(&self.table, &self.place, dialect, line));
+        let is_possible = |judged: &Judged| judged.line.is_some() || judged.past_limit().is_some();
+        let (possible, broken): (Vec<_>, _) = all.partition(is_possible);
+        if possible.is_empty() { broken } else { possible }
     }
 }

@@ -5,16 +5,17 @@ use std::path::Path;
 
 use anyhow::Context;
 
-use crate::system::{Checkout, Folders};
+use super::path::{below, comparable, has_drive, is_absolute, is_of_windows, resolve};
+use crate::system::{self, Checkout, Folders};
 use crate::table::{Glob, path_ends_with, path_matches};
-
-/// Stands for a folder or value that the line does not tell. It parses as an unknown value too.
-pub const UNKNOWN: &str = "$?";
 
 pub struct Place {
     pub cwd: String,
     pub home: String,
-    folders: Folders,
+    pub temp: String,
+    config: String,
+    state: String,
+    ignores_case: bool,
     project: OnceCell<Option<String>>,
     /// Nothing is read from the disk.
     is_made_up: bool,
@@ -29,15 +30,14 @@ pub enum Entry {
 }
 
 impl Place {
-    /// No file system takes a longer one.
-    pub const LONGEST_PATH: usize = 4096;
-
     pub fn new(folders: &Folders, cwd: &Path) -> Self {
-        let text = |path: &Path| resolve("/", &path.to_string_lossy());
         Self {
             cwd: text(cwd),
             home: text(&folders.home),
-            folders: folders.clone(),
+            temp: text(folders.spare_state.parent().unwrap_or(&folders.spare_state)),
+            config: text(&folders.config),
+            state: text(&folders.state),
+            ignores_case: system::IGNORES_CASE,
             project: OnceCell::new(),
             is_made_up: false,
         }
@@ -45,15 +45,19 @@ impl Place {
 
     /// The made-up place in which rules' examples are judged: `/home/dev/project`, on the branch `main`.
     pub fn example() -> Self {
-        let folders = Folders::under(Path::new("/home/dev"));
-        let place = Self::new(&folders, &folders.home.join("project"));
-        Self { project: OnceCell::from(Some(place.cwd.clone())), is_made_up: true, ..place }
+        Self::made_up("/home/dev", "/tmp", false)
+    }
+
+    pub(super) fn made_up(home: &str, temp: &str, ignores_case: bool) -> Self {
+        let place = Self::new(&Folders::under(home.as_ref()), &Path::new(home).join("project"));
+        let project = OnceCell::from(Some(place.cwd.clone()));
+        Self { project, temp: temp.to_owned(), ignores_case, is_made_up: true, ..place }
     }
 
     /// The repository around the working directory, or else that directory; but never home or a folder above it.
     pub fn project(&self) -> Option<&str> {
         let find = || {
-            let below_home = |folder: &&Path| !Path::new(&self.home).starts_with(folder);
+            let below_home = |folder: &&Path| !self.holds(&folder.to_string_lossy(), &self.home);
             let mut folders = Path::new(&self.cwd).ancestors().take_while(below_home).peekable();
             let cwd = folders.peek().copied();
             folders.find(|folder| folder.join(".git").exists()).or(cwd).map(|folder| folder.to_string_lossy().into())
@@ -95,10 +99,12 @@ impl Place {
 
     /// Where a path of the project really is, if a link takes it outside. Its last name counts only if it is `entered`.
     pub fn behind_links(&self, path: &Path, entered: bool) -> Option<String> {
-        let project = Path::new(self.project().filter(|project| path.starts_with(project) && !self.is_made_up)?);
+        let project = Path::new(
+            self.project().filter(|project| self.holds(project, &path.to_string_lossy()) && !self.is_made_up)?,
+        );
         let (folder, name) = if entered { (path, "".as_ref()) } else { (path.parent()?, path.file_name()?) };
         let real = folder.canonicalize().ok()?.join(name);
-        (!real.starts_with(project.canonicalize().ok()?)).then(|| resolve("/", &real.to_string_lossy()))
+        (!real.starts_with(project.canonicalize().ok()?)).then(|| text(&real))
     }
 
     /// Whether a resolved path fits a glob. `~` and `$PROJECT` by themselves also fit every folder that holds them.
@@ -112,73 +118,66 @@ impl Place {
     }
 
     fn fit(&self, glob: &Glob, path: &str, upwards: bool) -> bool {
-        let own_part = self.own_part(path);
+        let ignores_case = self.ignores_case || has_drive(path);
+        let (own_part, path) = (self.own_part(path), comparable(path, ignores_case));
+        let own_part = &path[path.floor_char_boundary(path.len().saturating_sub(own_part))..];
         glob.alternatives().any(|glob| {
             let (anchor, rest) = glob.split_at(glob.bytes().position(|byte| byte == b'/').unwrap_or(glob.len()));
             let base = match anchor {
-                "" => return path.starts_with('/') && path_matches(glob, path),
                 "~" => Some(self.home.as_str()),
                 "$PROJECT" => self.project(),
-                "$CONFIG" => self.folders.config.to_str(),
-                "$STATE" => self.folders.state.to_str(),
-                _ => return path_ends_with(glob.trim_start_matches("**/"), own_part),
+                "$CONFIG" => Some(self.config.as_str()),
+                "$STATE" => Some(self.state.as_str()),
+                _ if is_absolute(glob) => {
+                    return is_absolute(&path) && path_matches(&comparable(glob, ignores_case), &path);
+                }
+                _ => return path_ends_with(comparable(glob, ignores_case).trim_start_matches("**/"), own_part),
             };
             let (base, rest) = match rest.strip_prefix("/..") {
                 Some(rest) => (base.and_then(|base| Some(base.rsplit_once('/')?.0)), rest),
                 None => (base, rest),
             };
-            base.is_some_and(|base| match below(base, path) {
+            base.map(|base| comparable(base, ignores_case)).is_some_and(|base| match below(&base, &path) {
+                Some(inside) if ignores_case => path_matches(&rest.to_lowercase(), inside),
                 Some(inside) => path_matches(rest, inside),
-                None => upwards && matches!(glob, "~" | "$PROJECT") && below(path, base).is_some(),
+                None => upwards && matches!(glob, "~" | "$PROJECT") && below(&path, &base).is_some(),
             })
         })
     }
 
-    /// A path without the project's or home's folder, so that a project kept in `build` is not taken for build output.
-    fn own_part<'p>(&self, path: &'p str) -> &'p str {
-        let inside = |base: &str| below(base, path).filter(|rest| !rest.is_empty());
-        self.project().and_then(inside).or(below(&self.home, path)).unwrap_or(path)
+    /// If a path is a folder or lies in it, the length of what it has after the folder.
+    fn inside(&self, folder: &str, path: &str) -> Option<usize> {
+        let ignores_case = self.ignores_case || has_drive(path);
+        below(&comparable(folder, ignores_case), &comparable(path, ignores_case)).map(str::len)
+    }
+
+    fn holds(&self, folder: &str, path: &str) -> bool {
+        self.inside(folder, path).is_some()
+    }
+
+    /// The length of a path without the project's or home's folder, so that a project kept in `build` is not taken for
+    /// build output.
+    fn own_part(&self, path: &str) -> usize {
+        let in_project = self.project().and_then(|project| self.inside(project, path)).filter(|&length| length > 0);
+        in_project.or_else(|| self.inside(&self.home, path)).unwrap_or(usize::MAX)
     }
 
     /// Whether a path is in a temporary folder, and has nothing to do with home or the project.
     pub fn is_scratch(&self, path: &str) -> bool {
-        let path = Path::new(path);
-        let temporary = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/dev/shm"].map(Path::new);
-        let mut temporary = temporary.into_iter().chain(self.folders.spare_state.parent().filter(|temp| *temp != "/"));
-        let mut kept = [Some(self.home.as_str()), self.project()].into_iter().flatten().map(Path::new);
-        temporary.any(|temp| path.starts_with(temp))
-            && !kept.any(|kept| path.starts_with(kept) || kept.starts_with(path))
+        let temporary = ["/tmp", "/var/tmp", "/var/folders", "/dev/shm", &self.temp];
+        let Some(temp) = temporary.into_iter().find(|temp| *temp != "/" && self.holds(temp, path)) else {
+            return false;
+        };
+        // On Windows the temporary folder is itself in the home.
+        let is_in_home =
+            self.holds(&self.home, path) && !(is_of_windows(temp) && self.inside(&self.home, temp) > Some(0));
+        let is_of_project = |project| self.holds(project, path) || self.holds(path, project);
+        !is_in_home && !self.holds(path, &self.home) && !self.project().is_some_and(is_of_project)
     }
 }
 
-/// What a path has after a folder, if it is that folder or lies in it.
-pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    path.strip_prefix(folder.trim_end_matches('/')).filter(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// Whether a glob is one of those that people write for all that is in a folder.
-pub fn is_everything(name: &str) -> bool {
-    ["*", "**", ".*", ".[!.]*", ".[^.]*", ".??*"].contains(&name)
-}
-
-/// A path made absolute without touching the disk. Everything in a folder, `dir/*`, counts as the folder.
-pub fn resolve(cwd: &str, path: &str) -> String {
-    // The cap keeps a chain of `cd`s from growing without bound.
-    if cwd.len() + path.len() > Place::LONGEST_PATH {
-        return UNKNOWN.to_owned();
-    }
-    let start = if path.starts_with(['/', '$']) { "" } else { cwd };
-    let rooted = if start.is_empty() { path } else { start }.starts_with('/');
-    let mut segments = Vec::new();
-    for segment in start.split('/').chain(path.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." if rooted || segments.len() > 1 => drop(segments.pop()),
-            segment => segments.push(segment),
-        }
-    }
-    while segments.last().is_some_and(|last| is_everything(last)) {
-        segments.pop();
-    }
-    format!("{}{}", if rooted { "/" } else { "" }, segments.join("/"))
+fn text(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    // Only a path of Windows starts with a backslash.
+    resolve(if path.starts_with('\\') { "C:/" } else { "/" }, &path.replace(std::path::MAIN_SEPARATOR, "/"))
 }

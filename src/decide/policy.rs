@@ -2,7 +2,7 @@
 
 use super::Judged;
 use super::objection::{Objection, Verdict};
-use super::unread::suspect;
+use super::unread::{Unread, suspect};
 use crate::table::{AllowList, Layer, Layered};
 
 impl Judged<'_> {
@@ -35,7 +35,7 @@ impl Judged<'_> {
             let reason = format!("{why} {}", list.reason.as_deref().unwrap_or_default());
             Some(Objection::new(list.otherwise, "allow-list", command, Some(&reason), layer == Layer::System))
         };
-        if let Some((_, why)) = self.unread.first() {
+        if let Some(Unread { why, .. }) = self.unread.first() {
             return object("this line", &format!("It cannot be checked against the allow list: {why}."));
         }
         for (index, invocation) in self.invocations.iter().enumerate() {
@@ -63,7 +63,7 @@ impl Judged<'_> {
 
 /// Whether a program is named by a path outside the system's folders: `./ls` is whatever someone saved there.
 pub fn is_local(typed: &str) -> bool {
-    let folder = typed.rsplit_once('/').map(|(folder, _)| folder);
+    let folder = typed.rsplit_once(['/', '\\']).map(|(folder, _)| folder);
     folder.is_some_and(|folder| {
         !["/bin", "/usr/bin", "/usr/local/bin", "/sbin", "/usr/sbin", "/opt/homebrew/bin"].contains(&folder)
     })

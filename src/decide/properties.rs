@@ -87,6 +87,15 @@ proptest! {
     }
 
     #[test]
+    fn no_text_of_powershell_or_cmd_makes_it_panic(line in "(rm |ls |for |if |[-a-c1 /~$@%^(){}\\[\\]<>|&;:,.`'\"\\\\\n=#*é‘–]){0,40}") {
+        let (table, place) = (Table::builtin(), Place::example());
+        for dialect in [Dialect::PowerShell, Dialect::Cmd] {
+            let judged = Judged::in_dialect(&table, &place, dialect, &line);
+            prop_assert!(judged.rewrite(Some("rtk-like")).is_none() && judged.findings(true).len() <= line.len());
+        }
+    }
+
+    #[test]
     fn no_text_makes_it_panic(line in "[-a-c /~$(){}<>|&;`'\"\\\\\n=#*é]{0,40}") {
         let (table, place) = (Table::builtin(), Place::example());
         let judged = Judged::line(&table, &place, &line);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Judged;
 use super::invocation::Invocation;
-use crate::shell::{Command, Line, OUTER, Sink};
+use crate::shell::{Command, Dialect, Line, OUTER, Sink};
 use crate::system::{is_own_name, is_own_word};
 use crate::table::{Action, Form, Matched, Rule, Runs, Wrapper, stars_match};
 
@@ -101,7 +101,7 @@ impl<'t> Judged<'t> {
     /// The line without the prefix that a model has learnt to type, or `None` if there is none. With `only_misplaced`
     /// it comes off only where the output goes to a pipe or a file.
     pub fn without_proxy(&self, only_misplaced: bool) -> Option<String> {
-        let line = self.line.as_ref()?;
+        let line = self.line.as_ref().filter(|line| line.dialect == Dialect::Bash)?;
         let cut = |index: usize| {
             let (proxy, inner) = (&self.invocations[index], self.invocations.get(index + 1)?);
             let command = &line.commands[proxy.surroundings.command];
@@ -196,7 +196,9 @@ impl<'t> Judged<'t> {
     fn why_line_is_left(&self) -> Option<&'static str> {
         let hides_proxy =
             |(name, value): &(String, String)| name == "PATH" && !value.contains(&format!("{OUTER}PATH}}"));
-        if self.is_proxied() {
+        if self.line.as_ref().is_some_and(|line| line.dialect != Dialect::Bash) {
+            Some("only bash is rewritten")
+        } else if self.is_proxied() {
             Some("the line is proxied already")
         } else if self.wants_raw() {
             Some("raw output was asked for")

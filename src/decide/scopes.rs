@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::place::UNKNOWN;
+use super::path::UNKNOWN;
 
 /// The working directory and the positional parameters are kept under names that no variable can have.
 const FOLDER: &str = ".";

@@ -2,7 +2,9 @@
 
 use super::Context;
 use super::invocation::Invocation;
+use super::unread::Unread;
 use super::walk::{ALLOWANCE, Walk};
+use crate::shell::Dialect;
 use crate::store::clipped;
 use crate::store::redact::{self, excerpt, is_secret_name};
 use crate::table::{Glob, Secrets, is_one_of};
@@ -23,11 +25,16 @@ impl Context {
         let (line, shapes) = (clipped(line, LONGEST_LINE), self.table.secrets());
         let mut walk = Walk::new(&self.table, &self.place);
         walk.work = ALLOWANCE - ALLOWANCE / 8;
-        walk.text(line);
+        walk.text(Dialect::Bash, line);
+        // A record does not tell its line's dialect.
+        if line.contains('$') && line.contains([':', '=']) {
+            walk.text(Dialect::PowerShell, line);
+        }
         // Of what does not parse, the words between its operators are the best guess.
-        for (text, _) in std::mem::take(&mut walk.unread) {
+        for Unread { text, .. } in std::mem::take(&mut walk.unread).into_iter().filter(|it| it.dialect == Dialect::Bash)
+        {
             let text = text.replace(['\'', '"', '\\', '$', '{', '}', '<', '#'], "");
-            text.split(['\n', ';', '&', '|', '(', ')', '`']).for_each(|piece| drop(walk.text(piece)));
+            text.split(['\n', ';', '&', '|', '(', ')', '`']).for_each(|piece| drop(walk.text(Dialect::Bash, piece)));
         }
         let assigned = walk.assigned.iter().filter(|(name, _)| is_secret_name(name.as_bytes(), shapes));
         let mut secrets: Vec<&str> = assigned.map(|(_, value)| value.as_str()).collect();

@@ -1,8 +1,11 @@
 //! Where a command runs, and what it reads.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::place::UNKNOWN;
+use super::expand::SPLIT;
+use super::path::{UNKNOWN, from_windows, is_of_windows, resolve};
+use crate::shell::Dialect;
 
 /// A listing is a glob for each place: this for all that is in a folder, and with a name after it for some.
 pub const ALL_BELOW: &str = "/**";
@@ -15,6 +18,7 @@ pub struct Surroundings {
     /// The wrapper that starts it, or the call of the function that it is in.
     pub parent: Option<usize>,
     pub depth: usize,
+    pub dialect: Dialect,
     pub cwd: String,
     pub scope: usize,
     /// It runs on another machine or in a container.
@@ -40,7 +44,31 @@ pub struct Input {
     pub redirected: bool,
 }
 
+impl Surroundings {
+    /// Whether paths and variables are written here as on Windows.
+    pub fn is_like_windows(&self) -> bool {
+        self.dialect != Dialect::Bash || is_of_windows(&self.cwd)
+    }
+
+    /// A path that the command was given, with `/` between its names.
+    pub fn spelled<'p>(&self, typed: &'p str) -> Cow<'p, str> {
+        if self.is_like_windows() { from_windows(typed).into() } else { typed.into() }
+    }
+
+    pub fn resolve(&self, typed: &str) -> String {
+        resolve(&self.cwd, &self.spelled(typed))
+    }
+}
+
 impl Input {
+    /// The objects that a PowerShell pipeline makes of it.
+    pub fn items(&self) -> Vec<&str> {
+        match self.text.as_deref() {
+            Some(text) if self.listed => text.lines().collect(),
+            text => text.unwrap_or(UNKNOWN).split(SPLIT).collect(),
+        }
+    }
+
     /// If it is a listing, what is left of it after a filter.
     pub fn narrowed(&self) -> Option<Self> {
         let narrow =

@@ -1,9 +1,11 @@
 //! What a command does to which paths, by the table's operations and a look at the disk.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::expand::MOST_WORDS;
-use super::place::{Entry, Place, UNKNOWN, below, is_everything, resolve};
+use super::path::{LONGEST_PATH, UNKNOWN, below, has_drive, is_absolute, is_everything, resolve};
+use super::place::{Entry, Place};
 use super::surroundings::{ALL_BELOW, Surroundings};
 use crate::table::{Act, Arguments, Chosen, Matched, Operation};
 
@@ -58,7 +60,7 @@ impl<'p> Disk<'p> {
     }
 
     fn entry(&self, typed: &str, at: &Surroundings) -> Option<Entry> {
-        if at.remote { None } else { self.place.entry(&resolve(&at.cwd, typed)) }
+        if at.remote { None } else { self.place.entry(&at.resolve(typed)) }
     }
 
     /// Globs for the paths that the command prints; none if it is no such command.
@@ -77,12 +79,12 @@ impl<'p> Disk<'p> {
         if names.is_empty() && operation.narrows.as_ref().is_some_and(|glob| arguments.has(glob, matched)) {
             names.push(UNKNOWN);
         }
-        let globs = |place: &str| match self.entry(place, at) {
-            Some(Entry::File) => vec![place.to_owned()],
+        let globs = |place: Cow<str>| match self.entry(&place, at) {
+            Some(Entry::File) => vec![place.into_owned()],
             _ if names.is_empty() => vec![format!("{place}{ALL_BELOW}")],
             _ => names.iter().map(|name| format!("{place}{ALL_BELOW}/{name}")).collect(),
         };
-        places.into_iter().flat_map(globs).take(MOST_WORDS * 4).collect()
+        places.into_iter().map(|place| at.spelled(place)).flat_map(globs).take(MOST_WORDS * 4).collect()
     }
 
     pub fn typed<'o>(
@@ -98,7 +100,7 @@ impl<'p> Disk<'p> {
             let paths = match operation.to {
                 Chosen::Listed => listed.to_vec(),
                 Chosen::Destination => self.destinations(operation, arguments, matched, at),
-                _ => chosen(operation, arguments, matched).into_iter().map(str::to_owned).collect(),
+                _ => chosen(operation, arguments, matched).into_iter().map(|path| at.spelled(path).into()).collect(),
             };
             let first_is_open = arguments.further(matched).first().is_some_and(|&it| !arguments.is_after_options(it));
             let typed = |(index, path)| Typed { path, operation, may_be_a_branch: index == 0 && first_is_open };
@@ -116,9 +118,10 @@ impl<'p> Disk<'p> {
     ) -> Vec<String> {
         let mut sources: Vec<&str> = arguments.texts(arguments.further(matched)).collect();
         let named = operation.option.as_ref().and_then(|option| arguments.values(option).next());
-        let Some(target) = named.or_else(|| sources.pop()).filter(|target| target.len() < Place::LONGEST_PATH) else {
+        let Some(target) = named.or_else(|| sources.pop()).filter(|target| target.len() < LONGEST_PATH) else {
             return Vec::new();
         };
+        let target = &*at.spelled(target);
         let is_a_folder = named.is_some()
             || sources.len() > 1
             || operation.does == Act::Mirror
@@ -126,6 +129,7 @@ impl<'p> Disk<'p> {
             || names_a_folder(target)
             || self.entry(target, at).is_some_and(|entry| entry != Entry::File);
         let destination = |source: &&str| {
+            let source = &*at.spelled(source);
             let source = if operation.slash_means_content { source } else { source.trim_end_matches('/') };
             let name = source.rsplit(['/', ':']).next().filter(|name| *name != "..").unwrap_or_default();
             // What `dir/*` brings lands beside the rest, whatever the tool does inside each folder.
@@ -139,7 +143,9 @@ impl<'p> Disk<'p> {
     /// Adds what the path comes to, and keeps track of what the line makes.
     pub fn note(&mut self, typed: &Typed, at: &Surroundings, touches: &mut Vec<Touch>) {
         let Typed { path: given, operation, may_be_a_branch } = typed;
-        let on_a_host = given.split_once(':').filter(|(host, _)| operation.hosts && !host.contains('/'));
+        let on_a_host = given
+            .split_once(':')
+            .filter(|(host, _)| operation.hosts && !host.contains('/') && !(has_drive(given) && at.is_like_windows()));
         let path = match on_a_host {
             // `HOST::MODULE` and `rsync://` do not tell the folder.
             Some((_, path)) if path.starts_with(':') || path.starts_with("//") => return,
@@ -162,7 +168,7 @@ impl<'p> Disk<'p> {
                 Act::Discard
             }
             Act::Make => {
-                let is_made = !remote && path.starts_with('/') && entry().is_none() && self.made.len() < MOST_WORDS;
+                let is_made = !remote && is_absolute(&path) && entry().is_none() && self.made.len() < MOST_WORDS;
                 return self.made.extend(is_made.then_some(path));
             }
             act => act,
@@ -190,6 +196,7 @@ fn chosen<'a>(operation: &'a Operation, arguments: &'a Arguments, matched: Match
     let operands = match operation.to {
         Chosen::Sources => return arguments.texts(if named.is_empty() { others } else { operands }).collect(),
         Chosen::First => first,
+        Chosen::Second => &rest[..rest.len().min(1)],
         Chosen::Rest => rest,
         Chosen::Last => last,
         Chosen::Option => &[],

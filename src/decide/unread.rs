@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
+use super::binding::readings;
 use super::conditions::Subject;
 use super::expand::{Field, MOST_WORDS};
 use super::objection::{Objection, Verdict, police};
-use super::place::{Place, resolve};
+use super::path::resolve;
+use super::place::Place;
 use super::surroundings::{Input, Surroundings};
 use super::walk::Walk;
-use crate::shell::Unparsed;
+use crate::shell::{Dialect, Unparsed};
 use crate::system::safe;
 use crate::table::{Act, Glob, Runs, Table, Wrapper, program_name};
 
@@ -18,8 +20,15 @@ const SUSPECTS: usize = 2000;
 /// A shell this many words after a command may be running its output.
 const NEARBY: usize = 16;
 
-pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> Option<Objection> {
-    let (_, why) = unread.first()?;
+/// Text that will be run but could not be followed.
+pub struct Unread {
+    pub text: String,
+    pub dialect: Dialect,
+    pub why: Unparsed,
+}
+
+pub fn suspect(table: &Table, place: &Place, unread: &[Unread]) -> Option<Objection> {
+    let why = &unread.first()?.why;
     let ask = |rule: &str, finding: &str| Objection {
         verdict: Verdict::Ask,
         rule: rule.to_owned(),
@@ -30,15 +39,16 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
     let programs = Programs::of(table);
     let is_past_a_limit = !matches!(why, Unparsed::Syntax { .. });
     let (mut walk, mut found, mut since_found) = (Walk::new(table, place), 0, 0_usize);
-    for (word, after) in unread.iter().flat_map(|(text, _)| words(text)) {
-        let name = program_name(word.trim_start_matches('\\'));
+    for (dialect, (word, after)) in unread.iter().flat_map(|it| words(&it.text).map(|word| (it.dialect, word))) {
+        let name = program_name(word);
+        let cmdlet = table.builtin_cmdlet(name).filter(|_| dialect == Dialect::PowerShell);
         let writes = name.starts_with('>');
         since_found += 1;
         let is_shell = |wrapper: &Wrapper| {
             wrapper.runs == Runs::Shell && wrapper.patterns.programs().any(|program| program.matches(name))
         };
         let runs_code = since_found <= NEARBY && found > 0 && table.wrappers(&[name]).any(is_shell);
-        if !(writes || runs_code || name == "cd" || programs.contains(name)) {
+        if !(writes || runs_code || name == "cd" || cmdlet.is_some() || programs.contains(name)) {
             continue;
         } else if found == SUSPECTS || walk.is_spent() {
             return Some(ask("unreadable-line", "it names too many programs that policy has rules for"));
@@ -49,7 +59,7 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
             return Some(ask("unreadable-line", "a command that policy has rules for is too long"));
         }
         let field = |text: &str| {
-            let in_home = ["~", "$HOME", "${HOME}"].iter().find_map(|home| text.strip_prefix(home));
+            let in_home = ["~", "$HOME", "${HOME}", "$env:USERPROFILE"].iter().find_map(|home| text.strip_prefix(home));
             Field::of(in_home.map_or(text.to_owned(), |rest| format!("{}{rest}", place.home)))
         };
         let most = if writes { 1 } else { MOST_WORDS };
@@ -57,7 +67,8 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
         let (index, cwd) = (walk.invocations.len(), walk.scopes.folder(0).to_owned());
         let target = fields.get(1).filter(|_| writes).map(|target| resolve(&cwd, &target.text));
         let input = Input { text: Some(window.into()).filter(|_| !runs_code), ..Input::default() };
-        walk.invoke(&fields, Surroundings { cwd, input, ..Surroundings::default() });
+        let bound = cmdlet.and_then(|_| readings(table, fields.clone(), &input, &place.home).pop());
+        walk.invoke(&bound.unwrap_or(fields), Surroundings { dialect, cwd, input, ..Surroundings::default() });
         let invocation = &mut walk.invocations[index];
         if runs_code {
             // The text does not tell what feeds what, so the command before a shell is assumed to.
@@ -78,24 +89,27 @@ pub fn suspect(table: &Table, place: &Place, unread: &[(String, Unparsed)]) -> O
 }
 
 /// The programs that policy's rules and operations name.
-struct Programs<'t> {
-    names: HashSet<&'t str>,
+struct Programs {
+    names: HashSet<String>,
     globs: Vec<Glob>,
 }
 
-impl<'t> Programs<'t> {
-    fn of(table: &'t Table) -> Self {
+impl Programs {
+    fn of(table: &Table) -> Self {
         let rules = table.all_rules().into_iter().map(|met| met.rule).filter(|rule| rule.action.stops());
         let harmful = table.all_operations().filter(|operation| operation.does != Act::Make);
         let globs = rules.flat_map(|rule| rule.patterns.programs().chain(&rule.runs_output_of));
         let globs = globs.chain(harmful.flat_map(|operation| operation.patterns.programs()));
         let names = globs.flat_map(Glob::alternatives).map(program_name).filter(|name| *name != "*");
         let (globs, names): (HashSet<_>, _) = names.partition(|name| name.contains(['*', '?', '[']));
-        Self { names, globs: globs.into_iter().map(Glob::new).collect() }
+        Self {
+            names: names.into_iter().map(str::to_ascii_lowercase).collect(),
+            globs: globs.into_iter().map(Glob::new).collect(),
+        }
     }
 
     fn contains(&self, name: &str) -> bool {
-        self.names.contains(name) || self.globs.iter().any(|glob| glob.matches(name))
+        self.names.contains(&name.to_ascii_lowercase()) || self.globs.iter().any(|glob| glob.matches_caseless(name))
     }
 }
 

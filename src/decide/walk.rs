@@ -4,14 +4,17 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::binding::readings;
 use super::builtins::DECLARATIONS;
-use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
+use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, SPLIT, Substituted};
 use super::invocation::Invocation;
-use super::place::{Place, UNKNOWN, resolve};
+use super::path::UNKNOWN;
+use super::place::Place;
 use super::scopes::{ARGUMENTS, Kind, Scopes};
 use super::surroundings::{Input, Surroundings};
 use super::touch::Disk;
-use crate::shell::{self, Command, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
+use super::unread::Unread;
+use crate::shell::{self, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
 use crate::table::{Act, Arguments, Table};
 
 /// Expansion and nested scripts may add up to this many bytes of work.
@@ -30,8 +33,7 @@ pub struct Walk<'t> {
     pub table: &'t Table,
     pub place: &'t Place,
     pub invocations: Vec<Invocation<'t>>,
-    /// Text that will be run but could not be followed, and why.
-    pub unread: Vec<(String, Unparsed)>,
+    pub unread: Vec<Unread>,
     /// Every assignment met, those in front of a command too, as name and first value.
     pub assigned: Vec<(String, String)>,
     pub scopes: Scopes,
@@ -70,10 +72,10 @@ impl<'t> Walk<'t> {
     }
 
     /// Walks a whole line, and gives it if it parses.
-    pub fn text(&mut self, text: &str) -> Option<Rc<Line>> {
-        let line = self.script(text, &self.outermost());
+    pub fn text(&mut self, dialect: Dialect, text: &str) -> Option<Rc<Line>> {
+        let line = self.script(text, &Surroundings { dialect, ..self.outermost() });
         if self.is_spent() {
-            self.unread.push((text.to_owned(), Unparsed::TooLong));
+            self.unread.push(Unread { text: text.to_owned(), dialect, why: Unparsed::TooLong });
         }
         line
     }
@@ -87,7 +89,8 @@ impl<'t> Walk<'t> {
     }
 
     pub fn script(&mut self, text: &str, outer: &Surroundings) -> Option<Rc<Line>> {
-        let line = Rc::new(shell::parse(text).map_err(|why| self.unread.push((text.to_owned(), why))).ok()?);
+        let unread = |why| Unread { text: text.to_owned(), dialect: outer.dialect, why };
+        let line = Rc::new(shell::parse_as(outer.dialect, text).map_err(|why| self.unread.push(unread(why))).ok()?);
         self.commands(&line, None, outer);
         Some(line)
     }
@@ -164,7 +167,7 @@ impl<'t> Walk<'t> {
         let command = &script.line.commands[index];
         let scope = script.enter(command.scope, &mut self.scopes);
         let cwd = self.scopes.folder(scope).to_owned();
-        let words = command.words.iter().chain(command.writes.iter().map(|write| &write.target));
+        let words = command.words.iter().chain(&command.value).chain(command.writes.iter().map(|write| &write.target));
         for turn in 0..self.turns(words, scope) {
             if turn > 0 {
                 self.scopes.change_folder(scope, cwd.clone());
@@ -195,9 +198,11 @@ impl<'t> Walk<'t> {
         }
         let substitute = |commands: &Range<usize>| {
             let invocations = script.invocations(commands);
-            Substituted { output: self.output_of(&invocations).text.as_deref().map(str::to_owned), invocations }
+            Substituted { output: self.output_of(&invocations), invocations }
         };
-        let fields = how(&Expander { place: self.place, scopes: &self.scopes, scope, turn, substitute: &substitute });
+        let dialect = script.line.dialect;
+        let fields =
+            how(&Expander { place: self.place, scopes: &self.scopes, scope, dialect, turn, substitute: &substitute });
         self.work += cost(&fields);
         fields
     }
@@ -231,9 +236,6 @@ impl<'t> Walk<'t> {
         };
         self.work += input.text.as_ref().map_or(0, |text| text.len());
         let nested = outer.parent.is_some();
-        if nested || turn > 0 {
-            fields.iter_mut().for_each(|field| field.span = None);
-        }
         let surroundings = Surroundings {
             command: if nested { outer.command } else { index },
             visible: outer.visible && command.visible,
@@ -244,11 +246,24 @@ impl<'t> Walk<'t> {
             ..*outer
         };
         let first = self.invocations.len();
-        self.invoke(&fields, surroundings);
+        let readings = match outer.dialect {
+            Dialect::PowerShell => readings(self.table, fields, &surroundings.input, &self.place.home),
+            _ => vec![fields],
+        };
+        for mut fields in readings {
+            if nested || turn > 0 {
+                fields.iter_mut().for_each(|field| field.span = None);
+            }
+            self.invoke(&fields, surroundings.clone());
+        }
+        let value = command.value.as_ref().map(|value| self.expand(script, at, |it| it.fields(value)));
         let invocation = &mut self.invocations[first];
+        if let Some(items) = value {
+            invocation.output.text = Some(items.into_iter().map(|it| it.text).collect::<Vec<_>>().join(SPLIT).into());
+        }
         for (write, target) in command.writes.iter().zip(targets) {
             let (act, path) = (if write.appends { Act::Edit } else { Act::Overwrite }, target.plain());
-            let path = resolve(&invocation.surroundings.cwd, &path);
+            let path = invocation.surroundings.resolve(&path);
             self.work += path_cost(path.len());
             if self.work <= ALLOWANCE {
                 invocation.touches.push(self.disk.redirect(act, path, outer.remote));
@@ -273,7 +288,7 @@ impl<'t> Walk<'t> {
             let values: Vec<_> = fields.into_iter().take(MOST_WORDS).map(value).collect();
             self.assigned.push((assignment.name.clone(), values.first().cloned().unwrap_or_default()));
             let assign = if is_passing { Scopes::declare } else { Scopes::set };
-            assign(&mut self.scopes, scope, &assignment.name, values, is_passing);
+            assign(&mut self.scopes, scope, &assignment.name, values, is_passing || assignment.exports);
         }
         scope
     }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use super::expand::Field;
+use super::path::has_drive;
+use crate::shell::Dialect;
 use crate::table::{Glob, Matched, Opt, Runs, Within, Wrapper, is_one_of, program_name, read_option};
 
 /// What a wrapper starts.
@@ -58,7 +60,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         _ if wrapper.until.is_some() => return None,
         _ if has(&wrapper.via) => wrapped.commands.push(rest.to_vec()),
         Runs::Shell if has(&wrapper.script) => {
-            wrapped.add_script(rest.get(..1).unwrap_or_default());
+            wrapped.add_script(wrapper, rest.get(..1).unwrap_or_default());
             wrapped.arguments = Some(rest.iter().skip(2).map(|field| field.text.clone()).collect());
         }
         Runs::Code if has(&wrapper.script) => {}
@@ -70,10 +72,10 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
             wrapped.code_sources = rest.first().map_or(0..0, |file| file.sources.clone());
         }
         Runs::Line if rest.is_empty() => wrapped.runs_input = true,
-        Runs::Line => wrapped.add_script(rest),
+        Runs::Line => wrapped.add_script(wrapper, rest),
         // Some proxies take the whole command as one string.
         Runs::Command if wrapper.proxy && rest.len() == 1 && rest[0].text.contains(char::is_whitespace) => {
-            wrapped.add_script(rest);
+            wrapped.add_script(wrapper, rest);
         }
         Runs::Command => {
             let program = rest.first().map_or("", |first| program_name(&first.text));
@@ -91,8 +93,15 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
 }
 
 impl Wrapped {
-    fn add_script(&mut self, fields: &[Field]) {
-        self.scripts.push(fields.iter().map(|field| field.text.as_str()).collect::<Vec<_>>().join(" "));
+    fn add_script(&mut self, wrapper: &Wrapper, fields: &[Field]) {
+        // cmd reads its own command line, on which a path with a blank has its quotes again.
+        let is_a_path =
+            |text: &str| text.contains(' ') && (has_drive(text) || text.starts_with('/')) && !text.contains('"');
+        let word = |field: &Field| match wrapper.dialect == Dialect::Cmd && fields.len() > 1 && is_a_path(&field.text) {
+            true => format!("\"{}\"", field.text),
+            false => field.text.clone(),
+        };
+        self.scripts.push(fields.iter().map(word).collect::<Vec<_>>().join(" "));
         // Only a substitution that is the script's own start is code; elsewhere in it, it is an argument.
         let code = fields.first().filter(|field| field.text.trim_start().starts_with('$'));
         self.code_sources = code.map_or(0..0, |field| field.sources.clone());
@@ -108,6 +117,7 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
             .any(|glob| is_one_of(glob, name))
     };
     let interprets = matches!(wrapper.runs, Runs::Shell | Runs::Code);
+    let is_of_windows = wrapper.dialect != Dialect::Bash;
     let mut options = Vec::new();
     let mut operands = wrapper.operands;
     let mut options_ended = false;
@@ -116,13 +126,21 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
             options_ended = true;
             index += 1;
         } else if word.starts_with('-') && word.len() > 1 && !options_ended {
-            index = read_option(words, index, false, takes_value, &mut options);
+            let takes_value = |name: &str| takes_value(name) || (is_of_windows && takes_value(&name.to_lowercase()));
+            index = read_option(words, index, is_of_windows, takes_value, &mut options);
+            options
+                .last_mut()
+                .filter(|_| is_of_windows)
+                .into_iter()
+                .for_each(|option| option.name.make_ascii_lowercase());
             if options.last().is_some_and(|option| is_one_of(wrapper.via.as_ref(), &option.name)) {
                 break;
             }
         } else if wrapper.runs == Runs::Shell && word.starts_with('+') {
             index += 1 + usize::from(word == "+o");
         } else if (word == "-" && !interprets)
+            || (is_of_windows
+                && (word.is_empty() || word.strip_prefix('/').is_some_and(|it| !it.trim_matches('/').contains('/'))))
             || (wrapper.runs == Runs::Command && crate::shell::split_assignment(word).is_some())
         {
             index += 1;

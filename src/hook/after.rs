@@ -6,6 +6,7 @@ use super::call::{Hook, key_of};
 use super::intent;
 use crate::hosts::{Answer, Call, Outcome, Prints};
 use crate::output::{Storing, Stream, Summary, is_marked};
+use crate::shell::Dialect;
 use crate::store::ledger::{self, Record};
 use crate::store::recent::{self, Note, Recent, Topic};
 
@@ -22,7 +23,9 @@ impl Hook<'_> {
             return Answer::Pass;
         }
         let line = stands_for.unwrap_or_else(|| call.lines.join("\n"));
-        let judged = self.context.judge(&line);
+        let dialects = if call.lines.is_empty() { &[Dialect::Bash] } else { self.dialects(call) };
+        let readings = self.context.readings(dialects, &line);
+        let judged = &readings[0];
         let before = Recent::read(&self.context.folders).take(&key_of(call, &line), self.session, |_| true);
         let intent = before.as_ref().map_or_else(|| intent::of(self, call), |note| note.intent.clone());
         let is_offered = before.as_ref().is_some_and(|note| note.topic == Topic::Line);
@@ -40,7 +43,7 @@ impl Hook<'_> {
             counted |= before.as_ref().is_some_and(|note| adopted.contains(&note.id));
         }
         let mut hint = judged.hint();
-        hint.exact |= counted;
+        hint.exact |= counted || readings[1..].iter().any(|other| other.hint().exact);
         let condensed = replaceable.then(|| self.condense(outcome, &hint, intent.as_deref())).flatten();
         let (text, summary) = condensed.unzip();
         if counted && !settings.trace && text.is_none() {

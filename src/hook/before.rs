@@ -5,7 +5,7 @@ use super::intent;
 use crate::decide::{Judged, Objection, Verdict};
 use crate::hosts::{Allowed, Answer, Call, Route, Way};
 use crate::run::{self, Judge, Ruling};
-use crate::shell::Unparsed;
+use crate::shell::{Dialect, Unparsed};
 use crate::store::ledger::{self, Record};
 use crate::store::recent::{self, Note, Recent, Topic};
 use crate::system;
@@ -15,7 +15,9 @@ const MOST_PROXIES: usize = 32;
 
 impl Hook<'_> {
     pub fn before(&self, call: &Call) -> (Answer, Option<Unparsed>) {
-        let all: Vec<_> = call.lines.iter().map(|line| self.context.judge(line)).collect();
+        let dialects = self.dialects(call);
+        let may_change = system::HAS_POSIX_SHELL && dialects == [Dialect::Bash];
+        let all: Vec<_> = call.lines.iter().flat_map(|line| self.context.readings(dialects, line)).collect();
         let objection = all.iter().filter_map(|judged| judged.objection()).reduce(Objection::or_stricter);
         let (line, judged) = (call.lines.join("\n"), &all[0]);
         let intent = intent::of(self, call);
@@ -34,6 +36,7 @@ impl Hook<'_> {
                 permit = Some(id.into());
                 Route::default()
             }
+            None if !may_change => Route::default(),
             None => self.host.route(&Allowed {
                 payload: self.payload,
                 context: self.context,
@@ -74,7 +77,7 @@ impl Hook<'_> {
                 note.keys.push(recent::key(&proxied.words));
                 note.lines.push(self.noted(&proxied.pipeline));
             }
-            if !note.has_proxies() && self.host.way(self.context) == Way::Shell {
+            if may_change && !note.has_proxies() && self.way() == Way::Shell {
                 self.offer(runs, judged, &mut note);
             }
             self.note(note);

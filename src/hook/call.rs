@@ -1,8 +1,9 @@
 //! What every part of a hook call has at hand.
 
 use crate::decide::Context;
-use crate::hosts::{Call, Host, Payload};
+use crate::hosts::{Call, Host, Payload, Way, way_of};
 use crate::output;
+use crate::shell::Dialect;
 use crate::store::ledger::{self, Record};
 use crate::store::recent::{self, LONGEST_LINE, Note};
 
@@ -11,10 +12,20 @@ pub struct Hook<'a> {
     pub payload: &'a Payload,
     pub context: &'a Context,
     pub session: Option<&'a str>,
+    /// As the payload has it.
+    pub cwd: &'a str,
     pub cautious: bool,
 }
 
 impl Hook<'_> {
+    pub fn way(&self) -> Way {
+        way_of(self.host, self.context)
+    }
+
+    pub fn dialects(&self, call: &Call) -> &'static [Dialect] {
+        self.host.dialects(&call.tool, self.cwd)
+    }
+
     pub fn record(&self, record: Record) {
         output::record(
             self.context,

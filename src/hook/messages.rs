@@ -21,7 +21,7 @@ impl Hook<'_> {
         match kind {
             Kind::SessionStart { forgetful } => {
                 self.record(plain(ledger::Kind::SessionStart));
-                if self.host.way(self.context) == Way::Shell {
+                if self.way() == Way::Shell {
                     self.host.start_session(self.context, self.session.unwrap_or_default());
                 }
                 if *forgetful {

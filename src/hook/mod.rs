@@ -7,6 +7,8 @@ mod intent;
 mod messages;
 mod payload;
 
+use std::path::Path;
+
 pub use payload::MAX_PAYLOAD;
 
 use crate::decide::{Context, Objection};
@@ -35,7 +37,8 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
     let cwd = event.cwd.clone().filter(|cwd| cwd.is_absolute());
     let context = Context::at(&cwd.unwrap_or_else(system::working_directory));
     let session = event.session.as_deref();
-    let hook = Hook { host, payload: &payload, context: &context, session, cautious: invoked.cautious };
+    let cwd = event.cwd.as_deref().and_then(Path::to_str).unwrap_or_default();
+    let hook = Hook { host, payload: &payload, context: &context, session, cwd, cautious: invoked.cautious };
     let (answer, limit) = hook.handle(&event);
     let silent = invoked.cautious && matches!(answer, Answer::Pass) && hosts::is_generic(host);
     let mut reply = if silent { Reply::default() } else { host.reply(&payload, &answer) };

@@ -180,7 +180,9 @@ impl Host for Cline {
         let mut edits = vec![plugin::file(path, include_str!("../../plugins/cline/rtk-like.js"), wanted)];
         let retired = vec![Edit::file(wanted.dotted(".cline").join("hooks/PreToolUse"), "")];
         let hook = wanted.folder(wanted.home.join("Documents/Cline/Hooks"), ".clinerules/hooks").join("PreToolUse");
-        let advice = if is_free(&hook) {
+        let advice = if !system::HAS_POSIX_SHELL {
+            "This sets up the CLI. The editor extension gets no hook on Windows."
+        } else if is_free(&hook) {
             let script = include_str!("../../plugins/cline/PreToolUse")
                 .replace("\nrtk-like hook", &format!("\n{} hook", wanted.binary()));
             edits.push(Edit::file(hook, &script));

@@ -26,7 +26,11 @@ fn folder(home: &Path) -> PathBuf {
 
 /// The one hook file that the CLI and VS Code both read.
 pub fn hook_file(wanted: &Wanted, of_user: PathBuf) -> Edit {
-    let hook = json!({ "type": "command", "bash": wanted.command(""), "timeoutSec": 30 });
+    let mut hook = json!({ "type": "command", "bash": wanted.command(""), "timeoutSec": 30 });
+    // A project's file is read on every platform.
+    if wanted.project.is_some() || !system::HAS_POSIX_SHELL {
+        hook["powershell"] = format!("& {}; exit 0", wanted.command_or("", "")).into();
+    }
     let items = EVENTS.iter().map(|event| Item::append(&["hooks", event], hook.clone()));
     let items = [Item::default_to(&["version"], json!(1))].into_iter().chain(items).collect();
     Edit::json(wanted.folder(of_user, ".github").join("hooks/rtk-like.json"), items)

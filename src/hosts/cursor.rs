@@ -12,8 +12,8 @@ use super::recipe::{Edit, Item, Recipe, Wanted, settings_in};
 use super::route::{Allowed, Route, terminal_is_posix};
 use super::standard;
 use crate::decide::Context;
-use crate::system::Folders;
-use crate::table::Routing;
+use crate::system::{self, Folders};
+use crate::table::{Routing, program_name};
 
 const SHELL: &str = "Shell";
 const HOOKS: &str = ".cursor/hooks.json";
@@ -42,7 +42,12 @@ fn cwd(payload: &Payload) -> Option<String> {
 /// Whether the event that can ask will reach us for this call too.
 fn asks_later(payload: &Payload) -> bool {
     let roots = payload.at("workspace_roots")[0].as_str().map(PathBuf::from).into_iter().chain([Folders::find().home]);
-    let is_ours = |hook: &Value| hook["command"].as_str().is_some_and(|command| command.ends_with(" hook || true"));
+    let is_ours = |hook: &Value| {
+        hook["command"].as_str().is_some_and(|command| {
+            let start = command.trim_end_matches(" || true").strip_suffix(" hook");
+            start.is_some_and(|program| system::is_own_name(program_name(program.trim_matches(['\'', '"']))))
+        })
+    };
     let mut lists = roots.map(|root| settings_in(&root.join(HOOKS))["hooks"][BEFORE_SHELL].take());
     lists.any(|hooks| hooks.as_array().is_some_and(|hooks| hooks.iter().any(is_ours)))
 }
@@ -88,7 +93,7 @@ impl Host for Cursor {
         let rewrites = self.way(allowed.context) == Way::Before
             && !payload.is("hook_event_name", BEFORE_SHELL)
             && payload.at("tool_input.is_background") != true;
-        if rewrites && terminal_is_posix(cwd(payload).as_deref()) { allowed.prefixed() } else { Route::default() }
+        if rewrites && terminal_is_posix() { allowed.prefixed() } else { Route::default() }
     }
 
     fn way(&self, context: &Context) -> Way {

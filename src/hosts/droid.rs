@@ -85,7 +85,7 @@ impl Host for Droid {
         // Droid drops the model's rating of the risk from a changed line, so any other mode would stop to ask.
         let runs_unasked = payload.is("permission_mode", "auto-high");
         let in_background = payload.at("tool_input.fireAndForget") == true;
-        if !runs_unasked || in_background || !terminal_is_posix(payload.text("cwd")) {
+        if !runs_unasked || in_background || !terminal_is_posix() {
             return Route::default();
         }
         let Some(rewrite) = allowed.rewrite(system::name_on_path()) else { return allowed.unprefixed() };

@@ -81,13 +81,8 @@ impl Host for Generic {
     }
 
     fn route(&self, allowed: &Allowed) -> Route {
-        let posix = !allowed.payload.is("tool_name", "PowerShell");
         // The reply to a rewrite says "allow", which on Azure may skip the agent's own approvals.
-        if posix && (!allowed.cautious || allowed.judged.is_read_only()) {
-            allowed.prefixed()
-        } else {
-            Route::default()
-        }
+        if !allowed.cautious || allowed.judged.is_read_only() { allowed.prefixed() } else { Route::default() }
     }
 
     fn way(&self, _context: &Context) -> Way {

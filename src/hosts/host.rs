@@ -10,6 +10,9 @@ use super::recipe::{Recipe, Wanted};
 use super::route::{Allowed, Route};
 use crate::decide::Context;
 use crate::run::Script;
+use crate::shell::Dialect;
+use crate::system;
+use crate::table::program_name;
 
 /// How a host's output reaches the condenser.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +47,23 @@ pub trait Host: Sync {
 
     /// The route that it gets with these settings.
     fn way(&self, context: &Context) -> Way;
+
+    /// The route that is left to it where no line may be rewritten.
+    fn way_without_rewrites(&self, context: &Context) -> Way {
+        Some(self.way(context)).filter(|way| *way == Way::After).unwrap_or(Way::PolicyOnly)
+    }
+
+    /// The dialects that a tool's line may be in, the likeliest first. Most hosts use the user's shell, whatever they
+    /// call their tool.
+    fn dialects(&self, tool: &str, cwd: &str) -> &'static [Dialect] {
+        let shell = std::env::var("SHELL").unwrap_or_default();
+        let may_be_powershell = !system::HAS_POSIX_SHELL || cwd.contains([':', '\\']) || program_name(&shell) == "pwsh";
+        named_by(tool).unwrap_or(if may_be_powershell {
+            &[Dialect::PowerShell, Dialect::Bash]
+        } else {
+            &[Dialect::Bash]
+        })
+    }
 
     /// Whether a reply to this payload can put a question to the user.
     fn can_ask(&self, _payload: &Payload) -> bool {
@@ -101,6 +121,20 @@ pub trait Host: Sync {
 
     fn name(&self) -> &'static str {
         self.names()[0]
+    }
+}
+
+/// The route that a host gets on this platform.
+pub fn way_of(host: &dyn Host, context: &Context) -> Way {
+    if system::HAS_POSIX_SHELL { host.way(context) } else { host.way_without_rewrites(context) }
+}
+
+/// The dialect that a tool's name gives away, if that is not bash.
+pub fn named_by(tool: &str) -> Option<&'static [Dialect]> {
+    match tool.to_ascii_lowercase() {
+        name if name.contains("powershell") || name.contains("pwsh") => Some(&[Dialect::PowerShell]),
+        name if name.ends_with("_cmd") => Some(&[Dialect::Cmd]),
+        _ => None,
     }
 }
 

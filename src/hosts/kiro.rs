@@ -59,7 +59,7 @@ impl Host for Kiro {
 
     fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
         // Only the 2 gets through, so that a missing binary is no failure.
-        let command = format!("{} hook --host kiro || [ $? != 2 ] || exit 2", wanted.binary());
+        let command = wanted.command_or("kiro", " || [ $? != 2 ] || exit 2");
         let text = include_str!("../../plugins/kiro/rtk-like.json")
             .replace("\"rtk-like hook --host kiro\"", &json!(command).to_string());
         let advice = Some("This file is for Kiro IDE 1.0 and CLI 3.0 on; earlier releases do not read it.");

@@ -33,12 +33,16 @@ mod windsurf;
 pub use claude::folder as claude_folder;
 pub use codex::folder as codex_folder;
 pub use event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Prints, Reply};
-pub use host::{Host, Way};
+pub use host::{Host, Way, way_of};
 pub use route::{Allowed, Route};
 pub use standard::{is_after, text_of};
 pub use vscode_terminal::noted_rewrite;
 
 use crate::run::Caller;
+use crate::system;
+
+/// What hosts set in their commands' environment, besides the ids of `Host::variables`.
+const AGENT_VARIABLES: [&str; 5] = ["AI_AGENT", "CLAUDECODE", "COPILOT_AGENT", "CURSOR_AGENT", "GEMINI_CLI"];
 
 /// In the order in which they are asked to claim a payload: the hosts that copy another's fields come before it.
 pub const HOSTS: [&dyn Host; 20] = [
@@ -83,10 +87,11 @@ pub fn is_generic(host: &dyn Host) -> bool {
 
 /// The agent whose shell this process runs in.
 pub fn caller() -> Caller {
-    HOSTS.into_iter().map(as_caller).find(|caller| caller.session.is_some()).unwrap_or_default()
+    let unnamed = || Caller { is_an_agent: AGENT_VARIABLES.into_iter().any(system::is_set), ..Caller::default() };
+    HOSTS.into_iter().map(as_caller).find(|caller| caller.session.is_some()).unwrap_or_else(unnamed)
 }
 
 pub fn as_caller(host: &dyn Host) -> Caller {
     let [session, call] = host.variables().map(|name| std::env::var(name?).ok().filter(|id| !id.is_empty()));
-    Caller { host: Some(host.name()), session, call }
+    Caller { host: Some(host.name()), session, call, is_an_agent: true }
 }

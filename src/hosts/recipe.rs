@@ -28,12 +28,18 @@ impl Wanted {
     }
 
     pub(super) fn binary(&self) -> String {
-        shell_words::quote(&self.binary_path()).into_owned()
+        system::program_word(self.binary_path().as_ref())
     }
 
     /// Some hosts block every call when a hook fails, and some run other hosts' hooks. So a missing binary is no failure.
     pub(super) fn command(&self, host: &str) -> String {
-        format!("{} hook{}{host} || true", self.binary(), if host.is_empty() { "" } else { " --host " })
+        self.command_or(host, " || true")
+    }
+
+    /// `or` says what a failure of the hook means. The shells of Windows have no such syntax in common.
+    pub(super) fn command_or(&self, host: &str, or: &str) -> String {
+        let (flag, or) = (if host.is_empty() { "" } else { " --host " }, if system::HAS_POSIX_SHELL { or } else { "" });
+        format!("{} hook{flag}{host}{or}", self.binary())
     }
 
     /// Tracing wants to hear of every tool.

@@ -95,8 +95,7 @@ pub(super) fn fits(line: &str) -> bool {
 }
 
 /// Whether an editor's terminal, which the payload does not name, reads POSIX syntax.
-pub(super) fn terminal_is_posix(cwd: Option<&str>) -> bool {
+pub(super) fn terminal_is_posix() -> bool {
     let shell = std::env::var("SHELL").unwrap_or_default();
-    let posix = ["", "sh", "bash", "zsh", "dash", "ksh", "ash"].contains(&crate::table::program_name(&shell));
-    posix && cwd.is_none_or(|cwd| !cwd.contains(':') && !cwd.contains('\\'))
+    ["", "sh", "bash", "zsh", "dash", "ksh", "ash"].contains(&crate::table::program_name(&shell))
 }

@@ -21,8 +21,9 @@ const TASK: &str = "create_and_run_task";
 /// A longer result goes to a file, and the model gets only a pointer to it.
 const LONGEST_RESULT: u64 = 8 << 10;
 const POINTER: u64 = 290;
-/// Where the user's settings are on Linux, on macOS and under code-server.
-const SETTINGS: [&str; 3] = [".config/Code", "Library/Application Support/Code", ".local/share/code-server"];
+/// Where the user's settings are on Linux, macOS and Windows, and under code-server.
+const SETTINGS: [&str; 4] =
+    [".config/Code", "Library/Application Support/Code", "AppData/Roaming/Code", ".local/share/code-server"];
 
 pub struct VsCode;
 
@@ -77,7 +78,7 @@ impl Host for VsCode {
     fn route(&self, allowed: &Allowed) -> Route {
         let Allowed { payload, context, judged, line, .. } = allowed;
         let in_background = payload.at("tool_input.isBackground") == true || payload.is("tool_input.mode", "async");
-        if !payload.is("tool_name", SHELL) || in_background || !terminal_is_posix(payload.text("cwd")) {
+        if !payload.is("tool_name", SHELL) || in_background || !terminal_is_posix() {
             return Route::default();
         }
         match vscode_terminal::proxied(context, judged, line) {
@@ -109,7 +110,9 @@ impl Host for VsCode {
     fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
         // Unlike the CLI, VS Code does not follow COPILOT_HOME.
         let mut edits = vec![copilot::hook_file(wanted, wanted.home.join(".copilot"))];
-        let advice = if wanted.project.is_some() {
+        let advice = if !crate::system::HAS_POSIX_SHELL {
+            "This gives policy only."
+        } else if wanted.project.is_some() {
             "This gives policy only. For condensing, each user also runs `init vscode` without --project."
         } else {
             edits.extend(vscode_terminal::edits(&wanted.home));

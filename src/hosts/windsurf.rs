@@ -58,7 +58,7 @@ impl Host for Windsurf {
 
     fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
         // Without `|| true`, which would swallow the 2.
-        let hook = json!({ "command": format!("{} hook --host windsurf", wanted.binary()) });
+        let hook = json!({ "command": wanted.command_or("windsurf", "") });
         let path = wanted.folder(wanted.home.join(".codeium/windsurf"), ".windsurf").join("hooks.json");
         Ok(Edit::json(path, vec![Item::append(&["hooks", BEFORE], hook)]).into())
     }

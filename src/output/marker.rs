@@ -2,6 +2,7 @@
 
 use crate::store::originals::Saved;
 use crate::system;
+use crate::table::program_name;
 
 /// `hidden` is `None` if nothing was condensed, and `saved` if the original could not be stored.
 pub fn marker(hidden: Option<u64>, masked: usize, saved: Option<&Saved>) -> String {
@@ -27,7 +28,7 @@ pub fn is_marked(text: &str) -> bool {
     text.lines().rev().take(8).any(|line| {
         let Some(inside) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) else { return false };
         let recalls = inside.rsplit_once(" show ").and_then(|(front, _)| front.rsplit([' ', '/']).next());
-        recalls.is_some_and(|name| system::is_own_name(name.trim_end_matches('\'')))
+        recalls.is_some_and(|name| system::is_own_name(program_name(name.trim_end_matches(['\'', '"']))))
             || inside.ends_with("RTK_LIKE_RAW=1")
     })
 }

@@ -79,6 +79,11 @@ impl<'a, W: Write> Stream<'a, W> {
         self.input.mid_line
     }
 
+    /// Whether what comes in is kept until a flush or the end.
+    pub fn holds_back(&self) -> bool {
+        self.condenser.is_some()
+    }
+
     /// Puts what is held back where it outlasts a kill.
     pub fn spool(&mut self) {
         self.original.spool();

@@ -16,6 +16,8 @@ pub struct Caller {
     pub host: Option<&'static str>,
     pub session: Option<String>,
     pub call: Option<String>,
+    /// True of more agents than `host` can name.
+    pub is_an_agent: bool,
 }
 
 /// How a run ended.

@@ -4,8 +4,9 @@ use std::io::{self, ErrorKind, IsTerminal, PipeReader};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Instant;
 
+use super::live::Live;
 use super::pending::Pending;
-use crate::output::{Stream, Summary};
+use crate::output::{Coloured, Stream, Summary};
 use crate::system::{self, Outlet, Signals, Tether};
 
 pub struct Running {
@@ -30,7 +31,7 @@ struct Channel<'a> {
     watched: bool,
     pipe: Option<PipeReader>,
     /// `None` once the outlet takes no more.
-    stream: Option<Stream<'a, Outlet>>,
+    stream: Option<Stream<'a, Coloured<Outlet>>>,
     lost: Option<io::Error>,
 }
 
@@ -63,7 +64,8 @@ impl Running {
     pub fn follow<'a>(
         mut self,
         deadline: Option<Instant>,
-        stream: impl Fn(Outlet) -> Stream<'a, Outlet>,
+        live: Option<Live>,
+        stream: impl Fn(Outlet) -> Stream<'a, Coloured<Outlet>>,
     ) -> io::Result<Ended> {
         let channel = |(outlet, pipe): (Outlet, PipeReader)| Channel {
             outlet,
@@ -74,7 +76,7 @@ impl Running {
         };
         let mut channels: Vec<_> = self.pipes.drain(..).map(channel).collect();
         let mut buffer = Vec::with_capacity(64 << 10);
-        let status = self.until_exit(&mut channels, &mut buffer, Pending::new(deadline))?;
+        let status = self.until_exit(&mut channels, &mut buffer, Pending::new(deadline), live)?;
         let (mut summary, mut lost) = (Summary::default(), None);
         for mut channel in channels {
             channel.drain(&mut buffer);
@@ -97,11 +99,14 @@ impl Running {
         channels: &mut [Channel],
         buffer: &mut Vec<u8>,
         mut pending: Pending,
+        mut live: Option<Live>,
     ) -> io::Result<ExitStatus> {
         let person = io::stdin().is_terminal();
         loop {
             let prompting = person && channels.iter().flat_map(|channel| &channel.stream).any(Stream::is_mid_line);
+            live.take_if(|_| !channels.iter().flat_map(|channel| &channel.stream).all(Stream::holds_back));
             if pending.take_print(prompting) {
+                live.iter_mut().for_each(Live::erase);
                 channels.iter_mut().for_each(|channel| channel.write(Stream::flush));
             } else if pending.take_spool() {
                 channels.iter_mut().flat_map(|channel| &mut channel.stream).for_each(Stream::spool);
@@ -109,7 +114,8 @@ impl Running {
             let open = || channels.iter().filter(|channel| channel.pipe.is_some());
             let pipes: Vec<_> = open().flat_map(|channel| &channel.pipe).collect();
             let outlets: Vec<_> = open().filter(|channel| channel.watched).map(|channel| channel.outlet).collect();
-            let woken = self.signals.wait(&pipes, &outlets, &self.child, pending.next(prompting));
+            let until = pending.next(prompting).into_iter().chain(live.as_mut().map(Live::refresh)).min();
+            let woken = self.signals.wait(&pipes, &outlets, &self.child, until);
             if woken.signalled {
                 self.signalled = true;
                 pending.hurry();
@@ -120,6 +126,7 @@ impl Running {
                     channel.close(ErrorKind::BrokenPipe.into());
                 } else if readable && channel.read(buffer) > 0 {
                     pending.add();
+                    live.iter_mut().for_each(|live| live.add(buffer));
                 }
             }
             if let Some(status) = self.child.try_wait()? {
@@ -141,7 +148,7 @@ impl<'a> Channel<'a> {
         buffer.len()
     }
 
-    fn write(&mut self, step: impl FnOnce(&mut Stream<'a, Outlet>) -> io::Result<()>) {
+    fn write(&mut self, step: impl FnOnce(&mut Stream<'a, Coloured<Outlet>>) -> io::Result<()>) {
         if let Some(Err(error)) = self.stream.as_mut().map(step) {
             self.close(error);
         }

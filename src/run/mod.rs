@@ -2,6 +2,7 @@
 
 mod call;
 mod child;
+mod live;
 mod pending;
 mod proxy;
 mod ruling;

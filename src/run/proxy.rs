@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use super::call::{Caller, Ending, ended};
 use super::child::Running;
+use super::live::Live;
 use super::ruling::{Judge, Ruling, ruling};
 use crate::decide::{Context, Judged, Objection, Verdict};
-use crate::output::{self, Storing, Stream};
+use crate::output::{self, Coloured, Storing, Stream};
 use crate::store::ledger::{self, Kind, Record};
 use crate::store::recent::{self, Note, Recent};
 use crate::system;
@@ -47,7 +48,13 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], raw: bool) -> 
         hint = whole.hint();
     }
     let intent = call.as_ref().and_then(|call| call.intent.as_deref());
-    let followed = running.follow(None, |outlet| Stream::new(context, &hint, intent, Storing::IfCondensed, outlet));
+    // Some agents run their commands in a terminal.
+    let for_a_person = !caller.is_an_agent && call.is_none() && io::stdout().is_terminal();
+    let live = for_a_person.then(|| Live::new(!context.table.settings.redact)).flatten();
+    let followed = running.follow(None, live, |outlet| {
+        let output = Coloured::new(outlet, for_a_person && outlet.is_terminal(), &hint);
+        Stream::new(context, &hint, intent, Storing::IfCondensed, output)
+    });
     let (rule, program) = whole.as_ref().unwrap_or(&judged).label();
     let record = Record {
         rule: rule.map(Into::into),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::call::{Caller, Ending, ended};
 use super::child::Running;
 use crate::decide::Context;
-use crate::output::{Storing, Stream};
+use crate::output::{Coloured, Storing, Stream};
 use crate::store::ledger;
 use crate::store::recent::{self, Recent};
 use crate::system::{self, Folders};
@@ -49,8 +49,9 @@ pub fn take(caller: &Caller, shell: &OsStr, script: &Script) -> Ending {
     let judged = context.judge(&script.line);
     let (hint, intent) = (judged.hint(), call.as_ref().and_then(|call| call.intent.as_deref()));
     let deadline = call.as_ref().and_then(|call| began.checked_add(Duration::from_millis(call.patience_ms?)));
-    let followed =
-        running.follow(deadline, |outlet| Stream::new(&context, &hint, intent, Storing::IfCondensed, outlet));
+    let followed = running.follow(deadline, None, |outlet| {
+        Stream::new(&context, &hint, intent, Storing::IfCondensed, Coloured::new(outlet, false, &hint))
+    });
     let (rule, program) = judged.label();
     let record = ledger::Record {
         rule: rule.map(Into::into),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -12,8 +12,8 @@ pub fn trial(line: &str, payload: &[u8], table: &Path) -> io::Result<String> {
     let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
     input.write_all(payload)?;
     input.rewind()?;
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]).env("RTK_LIKE_SYSTEM", table).stdin(input);
+    let mut command = crate::system::shell_command(line);
+    command.env("RTK_LIKE_SYSTEM", table).stdin(input);
     let mut child = command.stdout(Stdio::from(output.try_clone()?)).stderr(output.try_clone()?).spawn()?;
     let began = Instant::now();
     while child.try_wait()?.is_none() {

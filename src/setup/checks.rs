@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::inspect::{Installed, installed};
 use crate::decide::Context;
 use crate::hosts::recipe::Wanted;
-use crate::hosts::{HOSTS, Host, Way};
+use crate::hosts::{HOSTS, Host, Way, way_of};
 use crate::store::{now, originals, switch};
 use crate::{run, system};
 
@@ -51,6 +51,10 @@ fn path() -> Finding {
     let fix = format!("put {} first on PATH in your shell's profile", own.parent().unwrap_or(&own).display());
     match which::which_global(name) {
         Ok(found) if found == own => Finding::Good(own.display().to_string()),
+        Ok(found) if found.canonicalize().is_ok_and(|file| file.ends_with("node_modules/rtk-like/rtk-like.exe")) => {
+            let doubt = format!("{} is npm's launcher, so each proxied command waits for Node", found.display());
+            Finding::Doubt(doubt, "run `npm rebuild -g rtk-like`".to_owned())
+        }
         Ok(found) => Finding::Doubt(format!("a shell finds another copy, {}", found.display()), fix),
         Err(_) => Finding::Failure(format!("{name} is not on PATH, so agents cannot start the proxy or `show`"), fix),
     }
@@ -166,7 +170,7 @@ fn check(host: &dyn Host, installed: &Installed, table: &std::path::Path, again:
 }
 
 fn route(host: &dyn Host, activity: Activity, context: &Context) -> Finding {
-    let text = match host.way(context) {
+    let text = match way_of(host, context) {
         Way::Shell if activity.shell_route == Some(false) => {
             return Finding::Doubt(
                 "route: shell, but it took no line in the last session, so failures may arrive uncondensed".to_owned(),

@@ -45,7 +45,7 @@ pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
                 file["hooks"][0]["action"]["command"].as_str().map(str::to_owned)
             }
             Content::Whole(_) => plugin_binary(&text)
-                .map(|binary| format!("{} hook --host {}", shell_words::quote(&binary), host.name())),
+                .map(|binary| format!("{} hook --host {}", system::program_word(binary.as_ref()), host.name())),
             Content::Json(items) | Content::Toml(items) => {
                 let settings = match edit.content {
                     Content::Toml(_) => super::toml::settings(&edit.path, &text)?,
@@ -91,7 +91,7 @@ pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
 }
 
 fn started(script: &Path) -> String {
-    shell_words::quote(&script.to_string_lossy()).into_owned()
+    system::program_word(script)
 }
 
 fn is_thrown(Switch { path, keys, off }: &Switch) -> bool {

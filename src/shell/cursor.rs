@@ -1,30 +1,24 @@
 //! The parser's position in the text, and the moves that need no grammar.
 
-use super::frame::{Frame, Tree};
-use super::redirect::PendingHeredoc;
-use super::{MAX_COMMANDS, MAX_NESTING, MAX_PIECES, Unparsed};
+use super::frame::{Frame, Kind, Tree};
+use super::{Function, MAX_COMMANDS, MAX_NESTING, MAX_PIECES, Unparsed};
 
 pub(super) type Parsed<T = ()> = Result<T, Unparsed>;
 
-pub(super) struct Cursor<'a> {
+/// Each dialect gives it a grammar, and keeps in `D` what that has to remember.
+pub(super) struct Cursor<'a, D> {
     pub text: &'a str,
     pub at: usize,
     pub tree: &'a mut Tree,
     /// The frame that new commands belong to.
     pub frame: usize,
     pub depth: usize,
-    /// Heredocs whose bodies start after the next newline.
-    pub heredocs: Vec<PendingHeredoc>,
+    pub dialect: D,
 }
 
-/// Whether the byte ends an unquoted word.
-pub(super) fn is_delimiter(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
-}
-
-impl<'a> Cursor<'a> {
+impl<'a, D: Default> Cursor<'a, D> {
     pub fn new(text: &'a str, tree: &'a mut Tree, frame: usize, depth: usize) -> Self {
-        Self { text, at: 0, tree, frame, depth, heredocs: Vec::new() }
+        Self { text, at: 0, tree, frame, depth, dialect: D::default() }
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -48,9 +42,30 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn next_char(&mut self) -> Option<char> {
-        let next = self.text.get(self.at..)?.chars().next()?;
+        let next = self.peek_char()?;
         self.at += next.len_utf8();
         Some(next)
+    }
+
+    pub fn peek_char(&self) -> Option<char> {
+        self.text.get(self.at..)?.chars().next()
+    }
+
+    pub fn take_chars(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.text.get(self.at..).unwrap_or_default();
+        let taken = &rest[..rest.find(|c| !wanted(c)).unwrap_or(rest.len())];
+        self.at += taken.len();
+        taken
+    }
+
+    /// Moves past a word in any letter case, if it is here and `ends` holds for the byte after it.
+    pub fn eat_caseless(&mut self, word: &str, ends: impl Fn(u8) -> bool) -> bool {
+        let here = self.rest().split_at_checked(word.len());
+        let seen = here.is_some_and(|(start, after)| {
+            start.eq_ignore_ascii_case(word.as_bytes()) && after.first().is_none_or(|&byte| ends(byte))
+        });
+        self.at += if seen { word.len() } else { 0 };
+        seen
     }
 
     pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
@@ -59,48 +74,12 @@ impl<'a> Cursor<'a> {
         self.text.get(start..self.at).unwrap_or_default()
     }
 
-    pub fn sees_keyword(&self, keyword: &str) -> bool {
-        self.sees(keyword) && self.rest().get(keyword.len()).is_none_or(|&byte| is_delimiter(byte))
-    }
-
-    pub fn eat_keyword(&mut self, keyword: &str) -> bool {
-        self.sees_keyword(keyword) && self.eat(keyword)
-    }
-
     pub fn expected<T>(&self, expected: &'static str) -> Parsed<T> {
         Err(Unparsed::Syntax { expected, at: self.at })
     }
 
     pub fn expect(&mut self, token: &'static str) -> Parsed {
         if self.eat(token) { Ok(()) } else { self.expected(token) }
-    }
-
-    pub fn expect_keyword(&mut self, keyword: &'static str) -> Parsed {
-        if self.eat_keyword(keyword) { Ok(()) } else { self.expected(keyword) }
-    }
-
-    /// Skips blanks, line continuations and a comment, but not the newline.
-    pub fn skip_blanks(&mut self) {
-        loop {
-            self.take_while(|byte| byte == b' ' || byte == b'\t');
-            if !self.eat("\\\n") {
-                break;
-            }
-        }
-        if self.sees("#") {
-            self.tree.flat = false;
-            self.take_while(|byte| byte != b'\n');
-        }
-    }
-
-    /// Skips blanks and newlines, reading the heredocs that follow them.
-    pub fn skip_lines(&mut self) -> Parsed {
-        self.skip_blanks();
-        while self.eat("\n") {
-            self.heredoc_bodies()?;
-            self.skip_blanks();
-        }
-        Ok(())
     }
 
     /// Counts one more part of a word.
@@ -131,5 +110,32 @@ impl<'a> Cursor<'a> {
         parse(self)?;
         self.frame = parent;
         Ok(index)
+    }
+
+    /// Parses stages for as long as `pipe` reads a pipe; it tells whether stderr goes through that too.
+    pub fn stages(
+        &mut self,
+        stage: impl Fn(&mut Self) -> Parsed,
+        pipe: impl Fn(&mut Self) -> Parsed<Option<bool>>,
+    ) -> Parsed {
+        let (first, mut earlier) = (self.tree.commands.len(), Vec::new());
+        loop {
+            let upstream = (!earlier.is_empty()).then_some(first..self.tree.commands.len());
+            let frame = self.framed(Frame { upstream, ..Frame::default() }, &stage)?;
+            let Some(with_stderr) = pipe(self)? else {
+                self.tree.connect(&earlier, frame);
+                return Ok(());
+            };
+            earlier.push((frame, with_stderr));
+        }
+    }
+
+    pub fn define(&mut self, name: String, body: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+        let (first, index) = (self.tree.commands.len(), self.tree.functions.len());
+        self.tree.functions.push(Function { name, commands: first..first, scope: 0 });
+        let frame = self.nested(|cursor| cursor.framed(Frame::of(Kind::Function), body))?;
+        let function = &mut self.tree.functions[index];
+        (function.commands.end, function.scope) = (self.tree.commands.len(), frame);
+        Ok(())
     }
 }

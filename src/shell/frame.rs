@@ -5,8 +5,27 @@
 
 use std::ops::Range;
 
-use super::redirect::Redirect;
-use super::{Command, Function, Line, Sink, Source, Word, Write};
+use super::{Command, Dialect, Function, Line, Sink, Source, Word, Write};
+
+#[derive(Debug)]
+pub(super) enum Redirect {
+    /// Descriptor `fd`, or with `None` both stdout and stderr, goes to a file.
+    Write {
+        fd: Option<u32>,
+        target: Word,
+        appends: bool,
+    },
+    /// `fd>&from`; `from` is `None` when the descriptor is closed or the line does not tell.
+    Copy {
+        fd: u32,
+        from: Option<u32>,
+    },
+    Read(Word),
+    Text(Word),
+}
+
+/// The target by which output is discarded, whatever a dialect calls it.
+pub(super) const NULL: &str = "/dev/null";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Kind {
@@ -34,8 +53,11 @@ impl Frame {
         Self { kind, ..Self::default() }
     }
 
-    fn opens_a_scope(&self) -> bool {
-        self.kind != Kind::Plain || self.background || self.piped.is_some() || self.upstream.is_some()
+    fn opens_a_scope(&self, dialect: Dialect) -> bool {
+        let is_a_stage = self.piped.is_some() || self.upstream.is_some();
+        // PowerShell runs pipelines and substitutions in its own process.
+        let is_forked = dialect != Dialect::PowerShell && (self.kind != Kind::Plain || is_a_stage);
+        is_forked || self.background || self.kind == Kind::Function
     }
 }
 
@@ -105,13 +127,13 @@ impl Tree {
         self.frames[frame].background = true;
     }
 
-    pub fn into_line(mut self) -> Line {
+    pub fn into_line(mut self, dialect: Dialect) -> Line {
         let mut scopes = vec![0];
         let outer = if self.streams_moved { Sink::Unknown } else { Sink::Agent };
         let mut resolved = vec![Streams { stdout: outer, stderr: outer, ..Streams::default() }];
         for frame in &self.frames[1..] {
             let mut streams = resolved[frame.parent].clone();
-            if frame.opens_a_scope() {
+            if frame.opens_a_scope(dialect) {
                 scopes.push(streams.scope);
                 streams.scope = scopes.len() - 1;
             }
@@ -133,7 +155,8 @@ impl Tree {
             claim_redirects(&mut self.frames, owner, command);
         }
         self.functions.iter_mut().for_each(|function| function.scope = resolved[function.scope].scope);
-        Line { commands: self.commands, shadowed: self.shadowed, functions: self.functions, scopes, flat: self.flat }
+        let Self { commands, shadowed, functions, flat, .. } = self;
+        Line { commands, shadowed, functions, scopes, flat: flat && dialect == Dialect::Bash, dialect }
     }
 }
 
@@ -157,7 +180,7 @@ fn claim_redirects(frames: &mut [Frame], owner: usize, command: &mut Command) {
 }
 
 fn sink_of(target: &Word) -> Sink {
-    if target.literal().as_deref() == Some("/dev/null") { Sink::Null } else { Sink::Captured }
+    if target.literal().as_deref() == Some(NULL) { Sink::Null } else { Sink::Captured }
 }
 
 impl Streams {

@@ -1,22 +1,23 @@
-//! Turns a line of bash into commands that know their words, their span and where their output goes.
+//! Turns a line of bash, PowerShell or cmd into commands that know their words and where their output goes.
 //!
-//! The parser is recursive descent without backtracking, so its time is linear in the line's length. That is why it
-//! is not a library's: a verdict must never depend on a deadline, and the parsers on offer backtrack exponentially
+//! The parsers are recursive descent without backtracking, so their time is linear in the line's length. That is why
+//! they are no library's: a verdict must never depend on a deadline, and the parsers on offer backtrack exponentially
 //! well inside the nesting limit.
 
+mod bash;
 mod braces;
+mod cmd;
 mod cursor;
+mod dialect;
 mod frame;
-mod grammar;
-mod redirect;
-#[cfg(test)]
-mod tests;
+mod powershell;
 mod word;
 
 use std::fmt;
 use std::ops::Range;
 
 pub use braces::expand_braces;
+pub use dialect::Dialect;
 pub use word::{OUTER, Part, Word};
 
 /// The longest line that is parsed, in bytes.
@@ -41,6 +42,7 @@ pub struct Line {
     pub scopes: Vec<usize>,
     /// Whether the line is only simple commands joined by `&&`, `||`, `;`, `|` or newlines, with no comment.
     pub flat: bool,
+    pub dialect: Dialect,
 }
 
 #[derive(Debug)]
@@ -56,6 +58,8 @@ pub struct Command {
     pub span: Range<usize>,
     pub assignments: Vec<Assignment>,
     pub words: Vec<Word>,
+    /// A PowerShell expression has no words, and prints its value.
+    pub value: Option<Word>,
     pub stdin: Source,
     pub stdout: Sink,
     pub stderr: Sink,
@@ -79,7 +83,9 @@ pub struct Write {
 pub struct Assignment {
     pub name: String,
     pub values: Vec<Word>,
+    /// Each value may become several, as a loop's and an array's do.
     pub is_a_loop: bool,
+    pub exports: bool,
 }
 
 /// Where an output stream goes.
@@ -128,14 +134,23 @@ impl fmt::Display for Unparsed {
     }
 }
 
-/// Parses a whole line, which may span several lines of text.
+/// Parses a whole line of bash.
 pub fn parse(text: &str) -> Result<Line, Unparsed> {
+    parse_as(Dialect::Bash, text)
+}
+
+/// Parses a whole line, which may span several lines of text.
+pub fn parse_as(dialect: Dialect, text: &str) -> Result<Line, Unparsed> {
     if text.len() > MAX_LINE {
         return Err(Unparsed::TooLong);
     }
     let mut tree = frame::Tree::new();
-    cursor::Cursor::new(text, &mut tree, 0, 0).script()?;
-    Ok(tree.into_line())
+    match dialect {
+        Dialect::Bash => bash::Cursor::new(text, &mut tree, 0, 0).script()?,
+        Dialect::PowerShell => powershell::Cursor::new(text, &mut tree, 0, 0).script()?,
+        Dialect::Cmd => cmd::Cursor::new(text, &mut tree, 0, 0).script()?,
+    }
+    Ok(tree.into_line(dialect))
 }
 
 pub fn is_name(text: &str) -> bool {

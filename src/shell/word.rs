@@ -1,10 +1,6 @@
-//! Words: quoting, and the expansions inside them.
+//! A word before expansion, in any dialect.
 
 use std::ops::Range;
-
-use super::cursor::{Cursor, Parsed, is_delimiter};
-use super::frame::{Frame, Kind};
-use super::{Assignment, is_name};
 
 /// `${?NAME}` is no syntax of the shell's. It stands for a variable that an outer shell has expanded already, to a
 /// value that the line does not tell.
@@ -33,10 +29,21 @@ pub enum Part {
         commands: Range<usize>,
         quoted: bool,
     },
+    /// All the values of a PowerShell variable at once.
+    List(String),
+    /// What parts the items of a PowerShell array.
+    Comma,
     /// See `OUTER`.
     Outer(String),
     /// Arithmetic, an array or another expansion whose value the line does not tell.
     Opaque,
+}
+
+impl Part {
+    /// A variable whose value is not split into words.
+    pub(super) fn variable(name: impl Into<String>) -> Self {
+        Self::Variable { name: name.into(), quoted: true, guarded: false }
+    }
 }
 
 impl Word {
@@ -44,9 +51,13 @@ impl Word {
         Self { span, parts: vec![Part::Quoted(text.to_owned())] }
     }
 
+    pub(super) fn of(parts: Vec<Part>) -> Self {
+        Self { span: 0..0, parts }
+    }
+
     /// `"$@"`.
     pub(super) fn all_arguments() -> Self {
-        Self { span: 0..0, parts: vec![Part::Variable { name: "@".to_owned(), quoted: true, guarded: false }] }
+        Self::of(vec![Part::variable("@")])
     }
 
     /// The word as it was typed.
@@ -70,18 +81,7 @@ impl Word {
         })
     }
 
-    pub(super) fn assignment(&self, line: &str) -> Option<Assignment> {
-        let (target, _) = self.source(line).split_once('=')?;
-        let name = target.trim_end_matches('+').split('[').next().filter(|name| is_name(name))?;
-        let mut value = self.clone();
-        match value.parts.first_mut() {
-            Some(Part::Bare(text)) if name == target => *text = text.get(name.len() + 1..)?.to_owned(),
-            _ => value.parts = vec![Part::Opaque],
-        }
-        Some(Assignment { name: name.to_owned(), values: vec![value], is_a_loop: false })
-    }
-
-    fn push_text(&mut self, more: &str, quoted: bool) {
+    pub(super) fn push_text(&mut self, more: &str, quoted: bool) {
         match (self.parts.last_mut(), quoted) {
             (Some(Part::Quoted(text)), true) | (Some(Part::Bare(text)), false) => text.push_str(more),
             (_, true) => self.parts.push(Part::Quoted(more.to_owned())),
@@ -89,251 +89,7 @@ impl Word {
         }
     }
 
-    fn push_char(&mut self, next: char, quoted: bool) {
+    pub(super) fn push_char(&mut self, next: char, quoted: bool) {
         self.push_text(next.encode_utf8(&mut [0; 4]), quoted);
-    }
-}
-
-impl Cursor<'_> {
-    pub fn required_word(&mut self) -> Parsed<Word> {
-        self.word()?.map_or_else(|| self.expected("a word"), Ok)
-    }
-
-    pub fn word(&mut self) -> Parsed<Option<Word>> {
-        let mut word = Word { span: self.at..self.at, parts: Vec::new() };
-        while let Some(byte) = self.peek() {
-            if self.eat("<(") || self.eat(">(") {
-                let commands = self.substitution()?;
-                word.parts.push(Part::Substitution { commands, quoted: true });
-            } else if byte == b'(' && opens_group(&word) {
-                self.nested(Self::group)?;
-                word.parts.push(Part::Opaque);
-            } else if is_delimiter(byte) {
-                break;
-            } else if !self.quoting(&mut word)? {
-                let text = self.take_while(|byte| !is_delimiter(byte) && !b"\\'\"$`".contains(&byte));
-                word.push_text(text, false);
-            }
-        }
-        word.span.end = self.at;
-        self.count_piece()?;
-        Ok((!word.span.is_empty()).then_some(word))
-    }
-
-    /// The `( )` of an array or an extended glob.
-    fn group(&mut self) -> Parsed {
-        self.expect("(")?;
-        loop {
-            self.skip_lines()?;
-            if self.eat(")") {
-                return Ok(());
-            } else if !self.eat("|") {
-                self.required_word()?;
-            }
-        }
-    }
-
-    /// Reads an escape, a quoted stretch or an expansion, if one starts here.
-    fn quoting(&mut self, word: &mut Word) -> Parsed<bool> {
-        if self.eat("\\") {
-            match self.next_char() {
-                Some('\n') => {}
-                Some(next) => word.push_char(next, true),
-                None => return self.expected("a character after the backslash"),
-            }
-        } else if self.eat("'") {
-            word.push_text(self.take_while(|byte| byte != b'\''), true);
-            self.expect("'")?;
-        } else if self.eat("$'") {
-            self.ansi_c(word)?;
-        } else if self.eat("\"") || self.eat("$\"") {
-            self.interpolated(word, Some(b'"'))?;
-            self.expect("\"")?;
-        } else {
-            return self.expansion(word, false);
-        }
-        Ok(true)
-    }
-
-    /// The inside of double quotes, or with no `closer` a heredoc's body.
-    pub fn interpolated(&mut self, word: &mut Word, closer: Option<u8>) -> Parsed {
-        loop {
-            let text = self.take_while(|byte| Some(byte) != closer && !b"\\$`".contains(&byte));
-            word.push_text(text, true);
-            if self.eat("\\") {
-                match self.peek() {
-                    Some(b'\n') => self.at += 1,
-                    Some(byte) if b"\\$`".contains(&byte) || Some(byte) == closer => {
-                        self.at += 1;
-                        word.push_char(char::from(byte), true);
-                    }
-                    _ => word.push_char('\\', true),
-                }
-            } else if !self.expansion(word, true)? {
-                return Ok(());
-            }
-        }
-    }
-
-    fn ansi_c(&mut self, word: &mut Word) -> Parsed {
-        loop {
-            word.push_text(self.take_while(|byte| byte != b'\'' && byte != b'\\'), true);
-            if !self.eat("\\") {
-                return self.expect("'");
-            }
-            let next = match self.peek() {
-                Some(b'0'..=b'7') => self.code_point(8, 3),
-                _ => match self.next_char() {
-                    Some('x') => self.code_point(16, 2),
-                    Some('u') => self.code_point(16, 4),
-                    Some('n') => Some('\n'),
-                    Some('t') => Some('\t'),
-                    other => other,
-                },
-            };
-            word.push_char(next.unwrap_or(char::REPLACEMENT_CHARACTER), true);
-        }
-    }
-
-    fn code_point(&mut self, radix: u32, most: usize) -> Option<char> {
-        let digits = self.rest().iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (count, value) = digits.fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
-        self.at += count;
-        char::from_u32(value)
-    }
-
-    fn expansion(&mut self, word: &mut Word, quoted: bool) -> Parsed<bool> {
-        let part = if self.eat("`") {
-            Part::Substitution { commands: self.backticks()?, quoted }
-        } else if !self.eat("$") {
-            return Ok(false);
-        } else if self.sees("((") && self.closes_as_arithmetic() {
-            self.arithmetic()?;
-            Part::Opaque
-        } else if self.eat("(") {
-            Part::Substitution { commands: self.substitution()?, quoted }
-        } else if self.eat("{") {
-            self.nested(|cursor| cursor.parameter(quoted))?
-        } else if self.peek().is_some_and(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
-            Part::Variable { name: self.name().to_owned(), quoted, guarded: false }
-        } else if let Some(byte @ (b'1'..=b'9' | b'@' | b'*')) = self.peek() {
-            self.at += 1;
-            Part::Variable { name: char::from(byte).into(), quoted, guarded: false }
-        } else if self.peek().is_some_and(|byte| b"0#?-$!".contains(&byte)) {
-            self.at += 1;
-            Part::Opaque
-        } else {
-            word.push_char('$', quoted);
-            return Ok(true);
-        };
-        word.parts.push(part);
-        self.count_piece().map(|()| true)
-    }
-
-    fn name(&mut self) -> &str {
-        self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    }
-
-    /// What follows `${`.
-    fn parameter(&mut self, quoted: bool) -> Parsed<Part> {
-        let is_outer = self.eat("?");
-        let name = if self.eat("@") { "@" } else { self.name() }.to_owned();
-        let guarded = [":-", ":?", ":=", "?"].iter().any(|operator| self.sees(operator));
-        let known = !name.is_empty() && (guarded || self.sees("}"));
-        while !self.eat("}") {
-            if !self.quoting(&mut Word::default())? && self.next_char().is_none() {
-                return self.expected("}");
-            }
-        }
-        Ok(match (known, is_outer) {
-            (true, false) => Part::Variable { name, quoted, guarded },
-            (true, true) => Part::Outer(name),
-            (false, _) => Part::Opaque,
-        })
-    }
-
-    /// What follows `$(`, `<(` or `>(`.
-    fn substitution(&mut self) -> Parsed<Range<usize>> {
-        let first = self.tree.commands.len();
-        self.tree.flat = false;
-        // A newline in here does not start the body of a heredoc that was opened outside.
-        let outer = std::mem::take(&mut self.heredocs);
-        self.nested(|cursor| cursor.framed(Frame::of(Kind::Substitution), |inner| inner.list().map(drop)))?;
-        if !std::mem::replace(&mut self.heredocs, outer).is_empty() {
-            return self.expected("the end of a heredoc");
-        }
-        self.expect(")")?;
-        Ok(first..self.tree.commands.len())
-    }
-
-    fn backticks(&mut self) -> Parsed<Range<usize>> {
-        let start = self.at;
-        let mut script = String::new();
-        loop {
-            script.push_str(self.take_while(|byte| byte != b'`' && byte != b'\\'));
-            if !self.eat("\\") {
-                break;
-            }
-            if !matches!(self.peek(), Some(b'`' | b'\\' | b'$')) {
-                script.push('\\');
-            }
-            script.extend(self.next_char());
-        }
-        let span = start..self.at;
-        self.expect("`")?;
-        let first = self.tree.commands.len();
-        self.tree.flat = false;
-        self.nested(|cursor| {
-            cursor.framed(Frame::of(Kind::Substitution), |inner| {
-                Cursor::new(&script, inner.tree, inner.frame, inner.depth).script()
-            })
-        })?;
-        // Their spans count from the unescaped copy, so they mean nothing in the line.
-        for command in &mut self.tree.commands[first..] {
-            command.span = span.clone();
-        }
-        Ok(first..self.tree.commands.len())
-    }
-
-    /// Whether the `((` here ends in `))`, as opposed to opening two subshells.
-    pub fn closes_as_arithmetic(&mut self) -> bool {
-        let rest = self.rest();
-        let mut open = 0_usize;
-        let close = rest.iter().skip(1).position(|&byte| {
-            open = (open + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
-            open == 0
-        });
-        // Quoted parentheses can make this look far ahead again and again; the allowance keeps the total linear.
-        self.tree.lookahead += close.unwrap_or(rest.len());
-        self.tree.lookahead > 64 * super::MAX_LINE || close.is_none_or(|index| rest.get(index + 2) == Some(&b')'))
-    }
-
-    pub fn arithmetic(&mut self) -> Parsed {
-        if self.tree.lookahead > 64 * super::MAX_LINE {
-            return Err(super::Unparsed::TooDeep);
-        }
-        self.nested(|cursor| {
-            let mut open = 0_usize;
-            loop {
-                if !cursor.quoting(&mut Word::default())? {
-                    match cursor.next_char() {
-                        Some('(') => open += 1,
-                        Some(')') if open <= 1 => return Ok(()),
-                        Some(')') => open -= 1,
-                        Some(_) => {}
-                        None => return cursor.expected("))"),
-                    }
-                }
-            }
-        })
-    }
-}
-
-/// Whether a `(` continues this word, as in `files=(a b)` and `@(a|b)`.
-fn opens_group(word: &Word) -> bool {
-    match word.parts.as_slice() {
-        [Part::Bare(text)] if text.ends_with('=') => is_name(text.trim_end_matches(['=', '+'])),
-        [.., Part::Bare(text)] => text.ends_with(['?', '*', '+', '@', '!']),
-        _ => false,
     }
 }

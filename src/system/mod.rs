@@ -1,8 +1,12 @@
 //! What the product needs from the operating system: its folders, its own name, and safe ways to write files.
 
 mod checkout;
+mod outlet;
 mod own;
+#[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,9 +14,12 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 pub use checkout::Checkout;
-use etcetera::base_strategy::{BaseStrategy, Xdg};
+pub use outlet::{Outlet, Woken};
 pub use own::*;
+#[cfg(unix)]
 pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
 
 /// Whether a variable's value switches something on.
 pub fn is_truthy(value: &str) -> bool {
@@ -48,6 +55,13 @@ pub fn working_directory() -> PathBuf {
     env::current_dir().unwrap_or_else(|_| PathBuf::from("/"))
 }
 
+/// The user's home, and where the platform has every program keep its configuration and its state.
+struct Bases {
+    home: PathBuf,
+    config: PathBuf,
+    state: PathBuf,
+}
+
 /// Where configuration and state live.
 #[derive(Clone, Debug)]
 pub struct Folders {
@@ -62,16 +76,16 @@ pub struct Folders {
 
 impl Folders {
     pub fn find() -> Self {
-        let xdg = Xdg::new().ok();
         let nowhere = || PathBuf::from("/nonexistent");
+        let Bases { home, config, state } =
+            bases().unwrap_or_else(|| Bases { home: nowhere(), config: nowhere(), state: nowhere() });
         let own = folder_in("RTK_LIKE_HOME");
-        let under = |base: Option<PathBuf>| own.clone().unwrap_or_else(|| base.unwrap_or_else(nowhere).join(NAME));
         Self {
-            home: xdg.as_ref().map_or_else(nowhere, |xdg| xdg.home_dir().to_owned()),
-            config: under(xdg.as_ref().map(Xdg::config_dir)),
-            state: under(xdg.as_ref().and_then(Xdg::state_dir)),
+            home,
+            config: own.clone().unwrap_or_else(|| config.join(NAME)),
+            state: own.unwrap_or_else(|| state.join(NAME)),
             spare_state: spare_state_in(&env::temp_dir()),
-            system: [Some(Path::new("/etc").join(NAME)), folder_in("RTK_LIKE_SYSTEM")].into_iter().flatten().collect(),
+            system: [system_settings().join(NAME)].into_iter().chain(folder_in("RTK_LIKE_SYSTEM")).collect(),
         }
     }
 
@@ -117,7 +131,7 @@ fn spare_state_in(temp: &Path) -> PathBuf {
 /// Locks a file until it is closed. A holder that was suspended must not hold up the agent, so this soon gives up.
 pub fn lock_briefly(file: &fs::File) {
     for _ in 0..200 {
-        if !matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+        if !matches!(try_lock(file), Err(fs::TryLockError::WouldBlock)) {
             return;
         }
         std::thread::sleep(std::time::Duration::from_millis(1));

@@ -10,7 +10,7 @@ const ALIAS: &str = "rtk";
 /// The name by which the binary was called, which rewrites and markers use.
 pub fn own_name() -> &'static str {
     let called = env::args_os().next().map(PathBuf::from);
-    if called.is_some_and(|path| path.ends_with(ALIAS)) { ALIAS } else { NAME }
+    if called.is_some_and(|path| path.file_stem().is_some_and(|name| name == ALIAS)) { ALIAS } else { NAME }
 }
 
 /// Our name, unless a shell would not find it.
@@ -22,12 +22,20 @@ pub fn name_on_path() -> Option<&'static str> {
 pub fn own_path() -> PathBuf {
     let Ok(exe) = env::current_exe() else { return PathBuf::from(own_name()) };
     let linked = which::which_global(own_name()).ok().filter(|link| link.is_absolute());
-    linked.filter(|link| *link == exe || link.canonicalize().is_ok_and(|target| target == exe)).unwrap_or(exe)
+    linked.filter(|link| *link == exe || link.canonicalize().ok() == exe.canonicalize().ok()).unwrap_or(exe)
+}
+
+/// Whether this binary lies where `npx`, `uvx` and their like keep what they have fetched for one run.
+pub fn is_in_a_cache() -> bool {
+    const CACHES: [&str; 7] =
+        ["/.bunx-", "/_npx/", "/uv/archive-v", "/uv/cache/", "/.cache/pipx/", "/pnpm/dlx/", "/bunx-"];
+    let path = own_path().to_string_lossy().replace('\\', "/");
+    CACHES.iter().any(|cache| path.contains(cache))
 }
 
 /// What to type at a shell to start this binary.
 pub fn own_command() -> String {
-    name_on_path().map_or_else(|| shell_words::quote(&own_path().to_string_lossy()).into_owned(), str::to_owned)
+    name_on_path().map_or_else(|| super::program_word(&own_path()), str::to_owned)
 }
 
 pub fn is_own_name(program: &str) -> bool {

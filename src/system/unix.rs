@@ -3,15 +3,47 @@
 mod process;
 mod signals;
 mod streams;
+mod tether;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 pub use process::*;
 pub use signals::*;
 pub use streams::*;
+pub use tether::Tether;
+
+use super::Bases;
+
+/// Whether an agent's lines go to a shell that hands a program its words as they are, so that they may be rewritten.
+pub const HAS_POSIX_SHELL: bool = true;
+/// Whether the usual file system takes names that differ only in letter case for the same.
+pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
+/// A shell that every machine has, and that takes a line after `-c`.
+pub const SHELL: &str = "sh";
+
+pub(super) fn bases() -> Option<Bases> {
+    let xdg = Xdg::new().ok()?;
+    Some(Bases { home: xdg.home_dir().to_owned(), config: xdg.config_dir(), state: xdg.state_dir()? })
+}
+
+/// Where the settings for all users are.
+pub fn system_settings() -> PathBuf {
+    "/etc".into()
+}
+
+/// A program as the first word of a line.
+pub fn program_word(program: &Path) -> String {
+    shell_words::quote(&program.to_string_lossy()).into_owned()
+}
+
+/// Locks a file until it is closed, against those who try the same.
+pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
+    file.try_lock()
+}
 
 pub fn user_id() -> u32 {
     rustix::process::geteuid().as_raw()

@@ -17,6 +17,7 @@ pub struct Arguments {
     end_of_options: Option<usize>,
     /// Whether the table says which of the program's options take a value.
     declared: bool,
+    ignores_case: bool,
     typed_name: String,
     /// The program's usual name, if it was called by another.
     usual_name: Option<String>,
@@ -37,12 +38,28 @@ pub struct Matched {
     pub last_word: usize,
 }
 
+/// What Windows finds a program without.
+const EXTENSIONS: [&str; 4] = ["exe", "cmd", "bat", "com"];
+
 /// A program's name without its folder, the version in `prisma@5`, Windows' `.exe` and the `=` of zsh's `=git`.
 pub fn program_name(word: &str) -> &str {
-    let name = word.rsplit('/').next().unwrap_or(word);
+    let name = file_name(word);
     let name = name.split('@').next().filter(|name| !name.is_empty()).unwrap_or(name);
-    let stem = name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("exe"));
+    let stem = name.rsplit_once('.').filter(|(_, end)| EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(end)));
     Some(stem.map_or(name, |(stem, _)| stem).trim_start_matches('=')).filter(|bare| !bare.is_empty()).unwrap_or(name)
+}
+
+fn file_name(word: &str) -> &str {
+    word.rsplit(['/', '\\']).next().unwrap_or(word)
+}
+
+/// The options in `/s/q` or `/p:x`, if the word is such. Git Bash needs the first slash doubled.
+fn slashed(word: &str, index: usize) -> Option<Vec<Opt>> {
+    let (names, value) = word.strip_prefix('/')?.split_once(':').map_or((word, None), |(names, it)| (names, Some(it)));
+    let option = |name: &str| Opt { name: format!("-{name}"), value: value.map(str::to_owned), word: index };
+    let names: Vec<_> = names.split('/').filter(|name| !name.is_empty()).collect();
+    // `/c/Users` is a path.
+    (names.len() == 1 || names.iter().all(|name| name.len() == 1)).then(|| names.into_iter().map(option).collect())
 }
 
 /// The long option that `name` begins, if it begins only one.
@@ -100,7 +117,8 @@ impl Arguments {
         let single_dash = tools.iter().any(|tool| tool.single_dash);
         let usual_name = tools.iter().find_map(|tool| tool.is.clone());
         let typed_name = words.first().map_or("", |word| program_name(word)).to_owned();
-        let mut read = Self { declared, typed_name, usual_name, ..Self::default() };
+        let (slash, ignores_case) = (tools.iter().any(|tool| tool.slash), tools.iter().any(|tool| tool.ignores_case));
+        let mut read = Self { declared, ignores_case, typed_name, usual_name, ..Self::default() };
         let mut index = 1;
         while let Some(word) = words.get(index).filter(|_| read.options.len() < Self::MOST_OPTIONS) {
             let is_group = |index: usize| tools.iter().any(|tool| is_one_of(tool.groups.as_ref(), &words[index]));
@@ -108,7 +126,10 @@ impl Arguments {
                 [first] => is_group(*first),
                 operands => operands.is_empty(),
             };
-            if read.end_of_options.is_some() || !word.starts_with('-') || word == "-" {
+            if slash && let Some(options) = slashed(word, index).filter(|options| !options.is_empty()) {
+                read.options.extend(options);
+                index += 1;
+            } else if read.end_of_options.is_some() || !word.starts_with('-') || word == "-" {
                 if !(leading && tools.iter().any(|tool| is_one_of(tool.skip.as_ref(), word))) {
                     read.operands.push(index);
                 }
@@ -147,6 +168,10 @@ impl Arguments {
         [&self.typed_name, self.program()]
     }
 
+    fn fits(&self, glob: &Glob, word: &str) -> bool {
+        if self.ignores_case { glob.matches_caseless(word) } else { glob.matches(word) }
+    }
+
     pub fn subcommand(&self) -> Option<&str> {
         self.operands.first().map(|&first| self.words[first].as_str())
     }
@@ -158,10 +183,10 @@ impl Arguments {
 
     /// The values of such options, and what follows such a beginning of an operand, as `of=` is.
     pub fn values<'a>(&'a self, glob: &'a Glob) -> impl Iterator<Item = &'a str> {
-        let of_options = self.options.iter().filter(|option| glob.matches(&option.name));
+        let of_options = self.options.iter().filter(|option| self.fits(glob, &option.name));
         let of_operands = self.texts(&self.operands).filter_map(|operand| {
             let (name, value) = operand.split_at(operand.find('=')? + 1);
-            glob.matches(name).then_some(value)
+            self.fits(glob, name).then_some(value)
         });
         of_options.filter_map(|option| option.value.as_deref()).chain(of_operands)
     }
@@ -187,16 +212,16 @@ impl Arguments {
     /// Whether an option, or an operand after the match, fits the glob.
     pub fn has(&self, glob: &Glob, matched: Matched) -> bool {
         let mut operands = self.further(matched).iter().map(|&index| &self.words[index]);
-        self.has_option(glob) || operands.any(|operand| !operand.starts_with('-') && glob.matches(operand))
+        self.has_option(glob) || operands.any(|operand| !operand.starts_with('-') && self.fits(glob, operand))
     }
 
     /// An option with a value fits both `--name` and `--name=value`, however it was written.
     pub fn has_option(&self, glob: &Glob) -> bool {
         let fits = |option: &Opt| {
             let typed = &self.words[option.word];
-            glob.matches(&option.name)
-                || (*typed != option.name && glob.matches(typed))
-                || option.value.as_ref().is_some_and(|value| glob.matches(&format!("{}={value}", option.name)))
+            self.fits(glob, &option.name)
+                || (*typed != option.name && self.fits(glob, typed))
+                || option.value.as_ref().is_some_and(|value| self.fits(glob, &format!("{}={value}", option.name)))
         };
         (!self.options.is_empty()
             && glob.alternatives().any(|glob| glob.starts_with('-'))
@@ -207,7 +232,7 @@ impl Arguments {
     /// Whether an option is there and not switched off again by its value, as in `--dry-run=none`.
     pub fn has_switch(&self, glob: &Glob) -> bool {
         let is_on = |value: &str| crate::system::is_truthy(value) && value != "none";
-        self.options.iter().any(|option| glob.matches(&option.name) && option.value.as_deref().is_none_or(is_on))
+        self.options.iter().any(|option| self.fits(glob, &option.name) && option.value.as_deref().is_none_or(is_on))
     }
 
     pub fn matches_any(&self, patterns: &Patterns) -> Option<Matched> {
@@ -218,16 +243,17 @@ impl Arguments {
     pub fn matches(&self, pattern: &Pattern) -> Option<Matched> {
         let typed = self.words.first()?;
         let by_another_name = || {
-            let file_name = typed.rsplit('/').next().unwrap_or_default();
-            [file_name, &self.typed_name].iter().any(|name| pattern.program.matches(name))
-                || (typed.contains('/') && names_path(&pattern.program, typed))
+            [file_name(typed), &self.typed_name].iter().any(|name| pattern.program.matches_caseless(name))
+                || (file_name(typed) != typed && names_path(&pattern.program, &typed.replace('\\', "/")))
         };
-        let is_named = pattern.program.matches(self.program()) || (typed != self.program() && by_another_name());
+        let is_named =
+            pattern.program.matches_caseless(self.program()) || (typed != self.program() && by_another_name());
         if is_named { self.matches_arguments(&pattern.arguments) } else { None }
     }
 
     fn matches_arguments(&self, wanted: &[Glob]) -> Option<Matched> {
-        if wanted.len() < self.words.len() && wanted.iter().zip(&self.words[1..]).all(|(glob, word)| glob.matches(word))
+        if wanted.len() < self.words.len()
+            && wanted.iter().zip(&self.words[1..]).all(|(glob, word)| self.fits(glob, word))
         {
             return Some(Matched { last_word: wanted.len() });
         }
@@ -242,8 +268,8 @@ impl Arguments {
                 wanted.next_if(|value| self.option_has_value(glob, value));
                 continue;
             }
-            last_word = operands.find(|&index| glob.matches(&self.words[index]) || !self.may_be_value(index))?;
-            if !glob.matches(&self.words[last_word]) {
+            last_word = operands.find(|&index| self.fits(glob, &self.words[index]) || !self.may_be_value(index))?;
+            if !self.fits(glob, &self.words[last_word]) {
                 return None;
             }
         }
@@ -257,9 +283,9 @@ impl Arguments {
     }
 
     fn option_has_value(&self, name: &Glob, value: &Glob) -> bool {
-        self.options.iter().filter(|option| name.matches(&option.name)).any(|option| {
+        self.options.iter().filter(|option| self.fits(name, &option.name)).any(|option| {
             let next = self.words.get(option.word + 1).filter(|_| !self.declared);
-            option.value.as_ref().or(next).is_some_and(|given| value.matches(given))
+            option.value.as_ref().or(next).is_some_and(|given| self.fits(value, given))
         })
     }
 

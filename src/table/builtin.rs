@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 
 use super::arguments::Arguments;
+use super::cmdlet::Cmdlet;
+use super::glob::lower;
 use super::operation::Operation;
 use super::schema::{Entry, Tool, Wrapper};
 
@@ -18,6 +20,7 @@ enum Kind {
     PathRule,
     Tool,
     Wrapper,
+    Cmdlet,
 }
 
 /// Which rules are worth decoding for a command, besides those that name it.
@@ -65,12 +68,20 @@ impl Builtin {
         })
     }
 
+    pub fn cmdlet(&self, name: &str) -> Option<&Cmdlet> {
+        self.entries(numbers(&[name], |kind| kind == Kind::Cmdlet)).find_map(|entry| match entry {
+            Entry::Cmdlet(cmdlet) => Some(&**cmdlet),
+            _ => None,
+        })
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &Entry> {
         self.entries((0..).take(ENTRIES.len()).collect())
     }
 
     /// Whether an entry is about this program, and not about every one.
     pub fn names(program: &str) -> bool {
+        let program = &*lower(program);
         BY_NAME.binary_search_by_key(&program, |row| row.0).is_ok()
             || BY_PREFIX.iter().any(|row| !row.0.is_empty() && program.starts_with(row.0))
     }
@@ -92,12 +103,14 @@ impl Entry {
 }
 
 fn has_one_of(arguments: &Arguments, needed: &str) -> bool {
-    needed.is_empty() || needed.split(' ').any(|needed| arguments.words.iter().any(|word| word == needed))
+    needed.is_empty()
+        || needed.split(' ').any(|needed| arguments.words.iter().any(|word| word.eq_ignore_ascii_case(needed)))
 }
 
 /// The entries for a program with these names, in the table's order.
 fn numbers(names: &[&str], wanted: impl Fn(Kind) -> bool) -> Vec<u16> {
-    let named = names.iter().filter_map(|name| BY_NAME.binary_search_by_key(name, |row| row.0).ok());
+    let names: Vec<_> = names.iter().map(|name| lower(name)).collect();
+    let named = names.iter().filter_map(|name| BY_NAME.binary_search_by_key(&&**name, |row| row.0).ok());
     let prefixed = BY_PREFIX.iter().filter(|row| names.iter().any(|name| name.starts_with(row.0)));
     let all = prefixed.chain(named.map(|index| &BY_NAME[index])).flat_map(|row| row.1).copied();
     let mut numbers: Vec<_> = all.filter(|&number| wanted(ENTRIES[usize::from(number)].0)).collect();

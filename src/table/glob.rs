@@ -1,5 +1,6 @@
 //! Matching of globs and regular expressions, each compiled at most once and only when it has to be.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -18,10 +19,21 @@ impl Glob {
         self.alternatives().any(|glob| word_matches(glob, word))
     }
 
+    /// A program's name is matched so on every platform, since Windows and macOS find it in any letter case.
+    pub fn matches_caseless(&self, word: &str) -> bool {
+        let word = lower(word);
+        self.alternatives().any(|glob| word_matches(&lower(glob), &word))
+    }
+
     pub(super) fn validate(&self) -> Result<(), String> {
         let mut classes = self.alternatives().filter(|glob| needs_compiling(glob));
         classes.try_for_each(|glob| globset::Glob::new(glob).map(drop).map_err(|error| error.to_string()))
     }
+}
+
+/// In small letters, which nearly every name is in already.
+pub fn lower(text: &str) -> Cow<'_, str> {
+    if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 /// Whether the glob is there and matches.

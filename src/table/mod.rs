@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod builtin;
+mod cmdlet;
 pub mod format;
 pub mod format_index;
 mod glob;
@@ -22,6 +23,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use arguments::{Arguments, Matched, Opt, program_name, read_option};
+pub use cmdlet::Cmdlet;
 pub use format::{Format, Shape};
 pub use glob::{is_listed, is_one_of, path_ends_with, path_matches, stars_match, with_regex};
 pub use layers::{Layer, PROJECT_FOLDER, Source};
@@ -33,6 +35,7 @@ pub use schema::{Action, AllowList, Effect, FailMode, File, Form, Routing, Rule,
 pub use standing::Layered;
 pub use trust::Project;
 
+use crate::shell::Dialect;
 use crate::system::{self, Folders};
 use builtin::Builtin;
 use layers::Layers;
@@ -205,11 +208,12 @@ impl Table {
 
     /// How a program reads its arguments, under any of its names. `authoritative` leaves out what users and projects
     /// say about that.
-    pub fn tools(&self, program: &str, authoritative: bool) -> Vec<&Tool> {
+    pub fn tools(&self, program: &str, dialect: Dialect, authoritative: bool) -> Vec<&Tool> {
         let named = |name: &str| -> Vec<&Tool> {
             let sources = self.sources().iter().filter(|source| !authoritative || source.layer == Layer::System);
             let all = self.builtin.tools(name).chain(sources.flat_map(|source| &source.file.tool));
-            all.filter(|tool| tool.name.matches(name)).collect()
+            all.filter(|tool| tool.dialect.is_none_or(|own| own == dialect) && tool.name.matches_caseless(name))
+                .collect()
         };
         let mut tools = named(program);
         if let Some(usual) = tools.iter().find_map(|tool| tool.is.as_deref()) {
@@ -221,6 +225,15 @@ impl Table {
     /// The wrappers that may apply to a program. The built-in ones come first, so that no layer can hide a command.
     pub fn wrappers(&self, names: &[&str]) -> impl Iterator<Item = &Wrapper> + use<'_> {
         self.builtin.wrappers(names).chain(self.sources().iter().flat_map(|source| &source.file.wrapper))
+    }
+
+    pub fn builtin_cmdlet(&self, name: &str) -> Option<&Cmdlet> {
+        self.builtin.cmdlet(name)
+    }
+
+    pub fn layered_cmdlet(&self, name: &str) -> Option<&Cmdlet> {
+        let mut all = self.sources().iter().flat_map(|source| &source.file.cmdlet);
+        all.find(|cmdlet| cmdlet.names().any(|own| own.eq_ignore_ascii_case(name)))
     }
 
     /// The operations that may apply to a command.

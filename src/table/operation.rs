@@ -61,6 +61,7 @@ pub enum Chosen {
     #[default]
     All,
     First,
+    Second,
     /// All but the first.
     Rest,
     Last,

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::cmdlet::Cmdlet;
 use super::format::{Format, Shape};
 use super::lists::{Lists, Secrets};
 use super::operation::{Act, Operation};
 use super::pattern::{Glob, Patterns};
+use crate::shell::Dialect;
 
 /// The newest version of the file format that this release reads.
 pub const VERSION: u32 = 1;
@@ -44,6 +46,7 @@ pub struct File {
     pub tool: Vec<Tool>,
     pub wrapper: Vec<Wrapper>,
     pub operation: Vec<Operation>,
+    pub cmdlet: Vec<Cmdlet>,
     pub format: Vec<Format>,
     pub lists: Lists,
     pub secrets: Secrets,
@@ -194,6 +197,8 @@ pub struct Examples {
 #[serde(deny_unknown_fields)]
 pub struct Tool {
     pub name: Glob,
+    /// It holds only in lines of this dialect.
+    pub dialect: Option<Dialect>,
     /// The usual name of the same program.
     pub is: Option<String>,
     /// `values`, `long`, `harmless`, the database and the secrets hold only for these subcommands.
@@ -215,6 +220,12 @@ pub struct Tool {
     /// `-name` is one option, not four.
     #[serde(default)]
     pub single_dash: bool,
+    /// Options may start with a slash: `/s/q` is `-s` and `-q`, and `/p:x` is `-p=x`.
+    #[serde(default)]
+    pub slash: bool,
+    /// Letter case makes no difference in its arguments.
+    #[serde(default)]
+    pub ignores_case: bool,
     /// What follows `--` goes to another program, so options there are still options.
     #[serde(default)]
     pub forwards: bool,
@@ -241,6 +252,9 @@ pub struct Wrapper {
     pub patterns: Patterns,
     #[serde(default)]
     pub runs: Runs,
+    /// The language of the line or script that it runs.
+    #[serde(default)]
+    pub dialect: Dialect,
     /// Own options that take a value.
     pub values: Option<Glob>,
     /// Own options whose value is the code to run.
@@ -332,4 +346,5 @@ pub enum Entry {
     Tool(Box<Tool>),
     Wrapper(Box<Wrapper>),
     Operation(Box<Operation>),
+    Cmdlet(Box<Cmdlet>),
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Table;
 use super::arguments::{Arguments, program_name};
 use super::builtin::{Builtin, Wanted};
+use super::glob::lower;
 use super::layers::{Layer, Source};
 use super::pattern::Glob;
 use super::schema::{Action, Entry, Rule};
@@ -57,7 +58,7 @@ impl Index {
                     if name.contains(['*', '?', '[', '\\']) || rule.unknown_programs {
                         index.loose.push((rank, at));
                     }
-                    index.by_program.entry(program_name(name).to_owned()).or_default().push((rank, at));
+                    index.by_program.entry(program_name(name).to_ascii_lowercase()).or_default().push((rank, at));
                 }
             }
         }
@@ -73,7 +74,7 @@ impl Table {
 
     /// The rules in force that may apply to a command, strongest layer first.
     pub fn rules(&self, arguments: &Arguments, touches_paths: bool) -> Vec<Layered<'_>> {
-        let named = arguments.names().into_iter().filter_map(|name| self.index.by_program.get(name)).flatten();
+        let named = arguments.names().into_iter().filter_map(|name| self.index.by_program.get(&*lower(name))).flatten();
         let mut positions: Vec<Position> = named.chain(&self.index.loose).copied().collect();
         positions.sort_unstable();
         positions.dedup();
@@ -90,7 +91,7 @@ impl Table {
     /// Whether the built-in table, or a `[[tool]]` of any file, is about this program.
     pub fn knows(&self, program: &str) -> bool {
         let mut tools = self.sources().iter().flat_map(|source| &source.file.tool);
-        Builtin::names(program) || tools.any(|tool| tool.name.matches(program))
+        Builtin::names(program) || tools.any(|tool| tool.name.matches_caseless(program))
     }
 
     fn in_force<'a>(&'a self, positions: Vec<Position>, entries: impl Iterator<Item = &'a Entry>) -> Vec<Layered<'a>> {

@@ -1,5 +1,7 @@
 //! The binary, used as people and hosts use it, in a throw-away home.
 
+#![cfg(unix)]
+
 mod codex;
 mod docs;
 mod editors;
@@ -21,5 +23,6 @@ mod sandbox;
 mod secrets;
 mod setup;
 mod shell_route;
+mod terminal;
 mod why;
 mod younger_hosts;

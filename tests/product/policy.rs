@@ -20,6 +20,16 @@ fn labelled_lines_are_stopped_or_passed() {
 }
 
 #[test]
+fn labelled_lines_of_powershell_are_stopped_or_passed() {
+    let sandbox = Sandbox::new();
+    for case in cases("powershell") {
+        let mut payload = claude_before(case["command"].as_str().unwrap(), "default");
+        payload["tool_name"] = "PowerShell".into();
+        assert_eq!(!sandbox.hook(&payload).is_null(), case["expect"] == "stop", "{case}");
+    }
+}
+
+#[test]
 fn no_wrapper_hides_a_command() {
     let wrapped = [
         "A=1 @",
@@ -73,6 +83,10 @@ fn no_wrapper_hides_a_command() {
         "vagrant ssh web -c '@'",
         "try() { $* || true; }; try @",
         "sh -c '$*' name @",
+        "pwsh -NoProfile -c '@'",
+        "powershell.exe -ExecutionPolicy Bypass -Command @",
+        "cmd.exe /d /c '@'",
+        "wsl -d Ubuntu -- @",
     ];
     let lines = wrapped.map(|shape| shape.replace('@', FORCE_PUSH));
     assert_verdicts(&Sandbox::new(), "block", &lines.each_ref().map(String::as_str));

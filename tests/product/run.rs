@@ -115,7 +115,6 @@ fn an_ignored_signal_stays_ignored() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn killing_the_runner_leaves_no_orphan() {
     let sandbox = Sandbox::new();
     let (mut child, mut output) = start(&sandbox, "echo $$; exec sleep 600");
@@ -123,7 +122,7 @@ fn killing_the_runner_leaves_no_orphan() {
     output.read_line(&mut pid).unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
-    sandbox.wait_until(&format!("! grep -qs 'S (sleeping)' /proc/{}/status", pid.trim()));
+    sandbox.wait_until(&format!("! ps -o stat= -p {} | grep -q '[SI]'", pid.trim()));
 }
 
 #[test]

@@ -197,3 +197,11 @@ fn a_removed_binary_blocks_nothing_and_doctor_finds_it() {
         "{report:?}"
     );
 }
+
+#[test]
+fn init_refuses_a_copy_that_a_package_runner_may_clear_away() {
+    let sandbox = Sandbox::new();
+    let line = format!("mkdir -p ~/.npm/_npx/1 && cp {BINARY} ~/.npm/_npx/1 && ~/.npm/_npx/1/rtk-like init claude");
+    sandbox.bash(&line).fails(1, "package runner's cache");
+    assert!(!sandbox.home.join(".claude").exists());
+}

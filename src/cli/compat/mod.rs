@@ -138,7 +138,7 @@ pub enum Alias {
     /// The same as `run`
     #[command(aliases = ["err", "summary"])]
     Test {
-        #[arg(long, default_value = "sh")]
+        #[arg(long, default_value = crate::system::SHELL)]
         shell: OsString,
         #[arg(required = true, trailing_var_arg = true)]
         words: Vec<OsString>,
@@ -201,7 +201,7 @@ impl Alias {
 
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Bypass { words } => Ok(run::program(&with_shell("sh".into(), words), true)),
+            Self::Bypass { words } => Ok(run::program(&with_shell(crate::system::SHELL.into(), words), true)),
             Self::Test { shell, words } => Ok(run::program(&with_shell(shell, words), false)),
             Self::Recall { list: true, .. } => {
                 let mut out = io::stdout().lock();

@@ -11,12 +11,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Payload, Reply};
-use super::host::{Host, Offer, Way, is_on_path};
+use super::host::{Host, Offer, Way, is_on_path, named_by};
 use super::recipe::{Edit, Recipe, Switch, Wanted, hook_groups};
 use super::route::{Allowed, Route};
 use super::{snippet, standard};
 use crate::decide::{Context, Reach};
 use crate::run::Script;
+use crate::shell::Dialect;
 use crate::store::sessions::ROUTED;
 use crate::system::{self, Folders};
 use crate::table::Routing;
@@ -87,10 +88,7 @@ impl Host for Claude {
     fn route(&self, allowed: &Allowed) -> Route {
         let Allowed { payload, judged, line, context, .. } = allowed;
         let flagged = |flag: &str| payload.at("tool_input")[flag] == true;
-        if !payload.is("tool_name", "Bash")
-            || flagged("dangerouslyDisableSandbox")
-            || line.starts_with("if command -v ")
-        {
+        if flagged("dangerouslyDisableSandbox") || line.starts_with("if command -v ") {
             return Route::default();
         } else if judged.only_recalls() {
             return Answer::Approve.into();
@@ -128,6 +126,14 @@ impl Host for Claude {
 
     fn way(&self, context: &Context) -> Way {
         if context.table.settings.route == Routing::Rewrite { Way::Before } else { Way::Shell }
+    }
+
+    fn way_without_rewrites(&self, _context: &Context) -> Way {
+        Way::After
+    }
+
+    fn dialects(&self, tool: &str, _cwd: &str) -> &'static [Dialect] {
+        named_by(tool).unwrap_or(&[Dialect::Bash])
     }
 
     fn start_session(&self, context: &Context, session: &str) {

@@ -11,8 +11,13 @@ use crate::hosts::event::Payload;
 use crate::shell::{Command, Source};
 use crate::system;
 
-const MANAGED: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode"
+} else if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode"
+} else {
+    "/etc/claude-code"
+};
 
 /// The host replaces some of these with functions of its own, and takes their exit 1 as an answer.
 const SPECIAL: [&str; 9] = ["grep", "egrep", "rg", "find", "diff", "test", "[", "git diff", "git grep"];

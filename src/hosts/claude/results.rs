@@ -29,7 +29,7 @@ pub fn prints(payload: &Payload) -> Option<Prints> {
 pub fn outcome(payload: &Payload, call: &Call) -> Outcome {
     let response = payload.at("tool_response");
     if !call.lines.is_empty() {
-        return of_shell(response, call);
+        return of_shell(response);
     }
     let (output, is_only_text) = match (prints(payload), response) {
         (Some(Prints::Hits(_)), _) => (standard::text_of(&response["content"]), true),
@@ -48,7 +48,7 @@ pub fn outcome(payload: &Payload, call: &Call) -> Outcome {
     }
 }
 
-fn of_shell(response: &Value, call: &Call) -> Outcome {
+fn of_shell(response: &Value) -> Outcome {
     let background = response["backgroundTaskId"].as_str().map(str::to_owned);
     let finished = response["interrupted"] != true && background.is_none();
     Outcome {
@@ -57,8 +57,7 @@ fn of_shell(response: &Value, call: &Call) -> Outcome {
         background,
         // The host explains a status only when it is the 1 that it does not count as a failure.
         status: finished.then_some(i32::from(!response["returnCodeInterpretation"].is_null())),
-        frame: (finished && response["isImage"] != true && call.tool == "Bash" && response["stdout"].is_string())
-            .then(Default::default),
+        frame: (finished && response["isImage"] != true && response["stdout"].is_string()).then(Default::default),
         ..Outcome::default()
     }
 }
@@ -73,7 +72,7 @@ pub fn replaced(payload: &Payload, text: &str) -> Value {
             let (file, lines) = (&mut response["file"], json!(text.lines().count()));
             (file["content"], file["numLines"], file["totalLines"]) = (text.into(), lines.clone(), lines);
         }
-        (None, Value::Object(fields)) if payload.is("tool_name", "Bash") => {
+        (None, Value::Object(fields)) if super::SHELLS.iter().any(|shell| payload.is("tool_name", shell)) => {
             // With these the host would show our text as a preview of that file.
             fields.retain(|key, _| !key.starts_with("persistedOutput"));
             fields.insert("stdout".to_owned(), text.into());

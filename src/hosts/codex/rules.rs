@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::decide::Judged;
+use crate::system;
 use crate::table::program_name;
 
 /// Whatever its rules say, Codex prompts for the first two, and takes the last for an edit of its own.
@@ -16,7 +17,7 @@ pub struct Rules(Vec<Option<String>>);
 impl Rules {
     pub fn read(user_folder: &Path, cwd: &Path) -> Self {
         let projects = cwd.ancestors().map(|folder| folder.join(".codex"));
-        let folders = [user_folder.to_owned(), "/etc/codex".into()].into_iter().chain(projects);
+        let folders = [user_folder.to_owned(), system::system_settings().join("codex")].into_iter().chain(projects);
         let files = folders.filter_map(|folder| std::fs::read_dir(folder.join("rules")).ok()).flatten().flatten();
         Self(files.map(|file| std::fs::read_to_string(file.path()).ok()).collect())
     }

@@ -64,7 +64,7 @@ fn enter(folder: &Path, id: &str, file: &File, is_large: bool, days: u32) {
 /// Finishes the file of a runner that was killed.
 fn adopt(folder: &Path, left: &Stored) -> Option<()> {
     let file = File::open(&left.path).ok()?;
-    file.try_lock().ok()?;
+    system::try_lock(&file).ok()?;
     let id = id_of_file(&file).ok()?;
     fs::rename(&left.path, folder.join(&id)).ok()?;
     if modified(&folder.join(LAST)).is_none_or(|last| last <= left.saved) {

@@ -7,7 +7,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use tempfile::NamedTempFile;
 
 use super::{FOLDER, UNFINISHED, id_of};
-use crate::system::Folders;
+use crate::system::{self, Folders};
 
 /// Output up to this size stays in memory, so that a command whose output passes unchanged writes no file.
 const IN_MEMORY: usize = 1 << 20;
@@ -103,7 +103,7 @@ impl<'a> Original<'a> {
             self.file = Some(self.folders.write_state(FOLDER, |folder| {
                 let mut file = NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
                 // Where files cannot be locked, none is ever taken for abandoned.
-                let _ = file.as_file().try_lock();
+                let _ = system::try_lock(file.as_file());
                 file.write_all(&self.start).map(|()| file)
             })?);
             self.start = Vec::new();

@@ -1,9 +1,9 @@
 //! Starting a program as a shell would, and ending as it did.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, PipeReader};
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 
 fn caller_is_zsh() -> bool {
     std::env::var_os("SHELL").is_some_and(|shell| shell.as_encoded_bytes().ends_with(b"zsh"))
@@ -16,6 +16,13 @@ pub fn command(program: &OsStr, arguments: &[OsString]) -> Command {
     let found = if expands { which::which_global(program).ok() } else { None };
     let mut command = Command::new(found.as_deref().map_or(program, OsStr::new));
     command.arg0(program).args(arguments);
+    command
+}
+
+/// The command by which hosts run a hook's line.
+pub fn shell_command(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line]);
     command
 }
 
@@ -39,38 +46,6 @@ pub fn become_command(command: &mut Command) -> io::Error {
 /// Keeps the command from the signals that our process group gets.
 pub fn detach(command: &mut Command) -> &mut Command {
     command.process_group(0)
-}
-
-/// While this lives, the kernel kills the child if we die, even of a signal that cannot be forwarded.
-pub struct Tether {
-    _ends: Option<(PipeReader, io::PipeWriter)>,
-}
-
-impl Tether {
-    /// Closing one end of a pipe signals the owner of the other. The usual way, a parent-death signal, has to be set
-    /// up between `fork` and `exec`, and giving up `posix_spawn` for that would cost half a millisecond.
-    #[cfg(target_os = "linux")]
-    #[allow(unsafe_code, reason = "no safe crate offers F_SETSIG")]
-    pub fn to(child: &Child) -> Self {
-        use std::ffi::c_int;
-        use std::os::fd::AsRawFd;
-        const F_SETSIG: c_int = 10;
-        let ends = io::pipe().ok();
-        for end in ends.iter().flat_map(|(reader, writer)| [reader.as_raw_fd(), writer.as_raw_fd()]) {
-            for (request, value) in
-                [(libc::F_SETOWN, child.id() as c_int), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)]
-            {
-                // SAFETY: the descriptor is open and ours, and each of these requests takes a plain integer.
-                unsafe { libc::fcntl(end, request, value) };
-            }
-        }
-        Self { _ends: ends }
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn to(_child: &Child) -> Self {
-        Self { _ends: None }
-    }
 }
 
 /// The status as a shell reports it.

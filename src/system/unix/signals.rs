@@ -15,7 +15,8 @@ use signal_hook::consts::signal::*;
 use signal_hook::iterator::backend::SignalDelivery;
 use signal_hook::iterator::exfiltrator::SignalOnly;
 
-use super::streams::{Outlet, is_hung_up};
+use super::streams::is_hung_up;
+use crate::system::{Outlet, Woken};
 
 /// Each of these would end us, and leave the child no say in it.
 const FORWARDED: [c_int; 9] = [SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGABRT];
@@ -56,16 +57,6 @@ pub struct Signals {
     delivery: SignalDelivery<UnixStream, SignalOnly>,
     witness: Option<Witness>,
     witness_due: Option<Instant>,
-}
-
-/// What woke the runner.
-pub struct Woken {
-    /// For each pipe, whether a read will not block.
-    pub readable: Vec<bool>,
-    /// The outlets whose readers have gone away.
-    pub closed: Vec<Outlet>,
-    /// The child has had a signal, so it may be about to end.
-    pub signalled: bool,
 }
 
 impl Signals {

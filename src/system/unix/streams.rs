@@ -2,21 +2,16 @@
 
 use std::io::{self, IsTerminal, PipeReader, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::process::Stdio;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::FileType;
 use rustix::io::Errno;
+use rustix::termios::{self, LocalModes};
+
+use crate::system::Outlet;
 
 fn kind_of(stream: impl AsFd) -> Option<FileType> {
     rustix::fs::fstat(stream).ok().map(|stat| FileType::from_raw_mode(stat.st_mode))
-}
-
-/// Our stdout or stderr, unbuffered.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outlet {
-    Stdout,
-    Stderr,
 }
 
 impl Outlet {
@@ -52,15 +47,6 @@ impl Outlet {
 
 pub(super) fn is_hung_up(polled: &PollFd) -> bool {
     polled.revents().intersects(PollFlags::ERR | PollFlags::HUP)
-}
-
-impl From<Outlet> for Stdio {
-    fn from(outlet: Outlet) -> Self {
-        match outlet {
-            Outlet::Stdout => io::stdout().into(),
-            Outlet::Stderr => io::stderr().into(),
-        }
-    }
 }
 
 impl Write for Outlet {
@@ -100,6 +86,13 @@ pub fn stdout_is_socket() -> bool {
 /// Whether our stderr is a device other than a terminal, such as `/dev/null`.
 pub fn stderr_is_discarded() -> bool {
     kind_of(io::stderr()) == Some(FileType::CharacterDevice) && !io::stderr().is_terminal()
+}
+
+/// Whether we may draw on the terminal: our job is in the foreground, and nothing is reading keys or a password from it.
+pub fn terminal_is_free() -> bool {
+    let is_usual = |modes: termios::Termios| modes.local_modes.contains(LocalModes::ICANON | LocalModes::ECHO);
+    termios::tcgetpgrp(io::stderr()) == Ok(rustix::process::getpgrp())
+        && termios::tcgetattr(io::stderr()).is_ok_and(is_usual)
 }
 
 /// How many bytes a pipe holds right now.

@@ -1,4 +1,4 @@
-use super::*;
+use crate::shell::*;
 
 fn sinks(text: &str) -> Vec<(String, Sink)> {
     let line = parse(text).unwrap();

@@ -1,12 +1,66 @@
-//! The grammar of lists, pipelines and commands.
+//! Bash's grammar of lists, pipelines and commands.
 
-use super::cursor::{Cursor, Parsed};
+mod redirect;
+#[cfg(test)]
+mod tests;
+mod word;
+
+use super::cursor::Parsed;
 use super::frame::{Frame, Kind};
-use super::{Assignment, Command, Function, Word};
+use super::{Assignment, Command, Word};
+
+#[derive(Default)]
+pub(super) struct Bash {
+    /// Heredocs whose bodies start after the next newline.
+    heredocs: Vec<redirect::PendingHeredoc>,
+}
+
+pub(super) type Cursor<'a> = super::cursor::Cursor<'a, Bash>;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
+/// Whether the byte ends an unquoted word.
+fn is_delimiter(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+}
+
 impl Cursor<'_> {
+    fn sees_keyword(&self, keyword: &str) -> bool {
+        self.sees(keyword) && self.rest().get(keyword.len()).is_none_or(|&byte| is_delimiter(byte))
+    }
+
+    fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.sees_keyword(keyword) && self.eat(keyword)
+    }
+
+    fn expect_keyword(&mut self, keyword: &'static str) -> Parsed {
+        if self.eat_keyword(keyword) { Ok(()) } else { self.expected(keyword) }
+    }
+
+    /// Skips blanks, line continuations and a comment, but not the newline.
+    fn skip_blanks(&mut self) {
+        loop {
+            self.take_while(|byte| byte == b' ' || byte == b'\t');
+            if !self.eat("\\\n") {
+                break;
+            }
+        }
+        if self.sees("#") {
+            self.tree.flat = false;
+            self.take_while(|byte| byte != b'\n');
+        }
+    }
+
+    /// Skips blanks and newlines, reading the heredocs that follow them.
+    fn skip_lines(&mut self) -> Parsed {
+        self.skip_blanks();
+        while self.eat("\n") {
+            self.heredoc_bodies()?;
+            self.skip_blanks();
+        }
+        Ok(())
+    }
+
     /// The whole text.
     pub fn script(&mut self) -> Parsed {
         self.list()?;
@@ -14,7 +68,7 @@ impl Cursor<'_> {
             return self.expected("a command");
         }
         // bash accepts an open heredoc, but anything put after the line would become its text.
-        if self.heredocs.is_empty() { Ok(()) } else { self.expected("the end of a heredoc") }
+        if self.dialect.heredocs.is_empty() { Ok(()) } else { self.expected("the end of a heredoc") }
     }
 
     /// Commands up to a closing token; tells whether there were any.
@@ -57,19 +111,16 @@ impl Cursor<'_> {
             self.eat_keyword("-p");
             self.skip_blanks();
         }
-        let first = self.tree.commands.len();
-        let mut earlier = Vec::new();
-        loop {
-            let upstream = (!earlier.is_empty()).then_some(first..self.tree.commands.len());
-            let stage = self.framed(Frame { upstream, ..Frame::default() }, Self::command)?;
-            self.skip_blanks();
-            if self.sees("||") || !self.eat("|") {
-                self.tree.connect(&earlier, stage);
-                return Ok(());
-            }
-            earlier.push((stage, self.eat("&")));
-            self.skip_lines()?;
+        self.stages(Self::command, Self::pipe)
+    }
+
+    fn pipe(&mut self) -> Parsed<Option<bool>> {
+        self.skip_blanks();
+        if self.sees("||") || !self.eat("|") {
+            return Ok(None);
         }
+        let with_stderr = self.eat("&");
+        self.skip_lines().map(|()| Some(with_stderr))
     }
 
     fn command(&mut self) -> Parsed {
@@ -154,7 +205,7 @@ impl Cursor<'_> {
             } else {
                 values.push(Word::all_arguments());
             }
-            let assignments = vec![Assignment { name, values, is_a_loop: true }];
+            let assignments = vec![Assignment { name, values, is_a_loop: true, exports: false }];
             self.tree.push(self.frame, Command { span: start..self.at, assignments, ..Command::default() });
         }
         self.skip_blanks();
@@ -217,16 +268,7 @@ impl Cursor<'_> {
             self.expect(")")?;
         }
         self.skip_lines()?;
-        let (first, index) = (self.tree.commands.len(), self.tree.functions.len());
-        self.tree.functions.push(Function {
-            name: name.literal().unwrap_or_default(),
-            commands: first..first,
-            scope: 0,
-        });
-        let frame = self.nested(|cursor| cursor.framed(Frame::of(Kind::Function), Self::command))?;
-        let function = &mut self.tree.functions[index];
-        (function.commands.end, function.scope) = (self.tree.commands.len(), frame);
-        Ok(())
+        self.define(name.literal().unwrap_or_default(), Self::command)
     }
 
     fn simple(&mut self) -> Parsed {

@@ -1,24 +1,9 @@
 //! Redirects and heredocs.
 
-use super::cursor::{Cursor, Parsed};
-use super::{Part, Word};
-
-#[derive(Debug)]
-pub(super) enum Redirect {
-    /// Descriptor `fd`, or with `None` both stdout and stderr, goes to a file.
-    Write {
-        fd: Option<u32>,
-        target: Word,
-        appends: bool,
-    },
-    /// `fd>&from`; `from` is `None` when the descriptor is closed or the line does not tell.
-    Copy {
-        fd: u32,
-        from: Option<u32>,
-    },
-    Read(Word),
-    Text(Word),
-}
+use super::Cursor;
+use crate::shell::cursor::Parsed;
+use crate::shell::frame::Redirect;
+use crate::shell::{Part, Word};
 
 pub(super) struct PendingHeredoc {
     frame: usize,
@@ -50,7 +35,7 @@ impl Cursor<'_> {
         let appends = matches!(operator, ">>" | "&>>" | "<>");
         let redirect = match operator {
             "<<" | "<<-" => {
-                self.heredocs.push(PendingHeredoc {
+                self.dialect.heredocs.push(PendingHeredoc {
                     frame: self.frame,
                     redirect: (fd == 0).then_some(self.tree.frames[self.frame].redirects.len()),
                     terminator: target.literal().unwrap_or_else(|| source.replace('"', "")),
@@ -75,7 +60,7 @@ impl Cursor<'_> {
 
     /// Reads the bodies of the heredocs opened on the line that just ended.
     pub fn heredoc_bodies(&mut self) -> Parsed {
-        for heredoc in std::mem::take(&mut self.heredocs) {
+        for heredoc in std::mem::take(&mut self.dialect.heredocs) {
             let start = self.at;
             let end = loop {
                 let line_start = self.at;

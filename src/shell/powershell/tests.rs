@@ -1,0 +1,64 @@
+use crate::shell::*;
+
+/// The commands that have words, with `|` between those, and `?` for a word that has something to expand.
+fn commands(text: &str) -> Vec<String> {
+    let line = parse_as(Dialect::PowerShell, text).unwrap();
+    let words = |command: &Command| command.words.iter().map(|it| it.literal().unwrap_or("?".into())).collect();
+    line.commands.iter().map(words).map(|words: Vec<_>| words.join("|")).filter(|it| !it.is_empty()).collect()
+}
+
+#[test]
+fn quotes_and_backticks_come_off_and_a_backslash_is_text() {
+    assert_eq!(commands(r#"a 'it''s' "b`"""c" d` e C:\x\ ‘f g’ –h"#), [r#"a|it's|b""c|d e|C:\x\|f g|-h"#]);
+    assert_eq!(commands("a `\r\n  b # c\r\nd <# e #> f"), ["a|b", "d|f"]);
+}
+
+#[test]
+fn a_command_is_found_wherever_powershell_runs_one() {
+    let shapes = [
+        "if (x) { } elseif (y) { } else { ¤ }",
+        "try { } catch [IOException] { ¤ }",
+        "x | % { ¤ }",
+        "x \"$(¤)\"",
+        "x @\"\n$(¤)\n\"@",
+        "$v = ¤",
+        "$h = @{ k = ¤ }",
+        "[void](¤)",
+        "switch ($v) { 1 { ¤ } }",
+        "& { ¤ }",
+        "x\n| ¤",
+        "x || ¤",
+    ];
+    for text in shapes.map(|shape| shape.replace('¤', "a b")) {
+        assert!(commands(&text).contains(&"a|b".to_owned()), "{text}");
+    }
+}
+
+#[test]
+fn text_is_no_command() {
+    for text in ["x '$(a)'", "x \"`$(a)\"", "x @'\n$(a)\n'@", "x # ; a", "'a'; x", "x --% ; a"] {
+        assert_eq!(commands(text).len(), 1, "{text}");
+    }
+}
+
+#[test]
+fn the_call_operator_makes_text_a_program() {
+    assert_eq!(commands(r#"& "C:\Program Files\a.exe" b; . .\c.ps1"#), [r"C:\Program Files\a.exe|b", r".\c.ps1"]);
+}
+
+#[test]
+fn output_is_followed_to_where_it_goes() {
+    let line = parse_as(Dialect::PowerShell, "a > $null; b *> f; c | d; $v = e").unwrap();
+    let sinks: Vec<_> = line.commands.iter().filter(|it| !it.words.is_empty()).map(|it| it.stdout).collect();
+    assert_eq!(sinks, [Sink::Null, Sink::Captured, Sink::Pipe, Sink::Agent, Sink::Captured]);
+}
+
+#[test]
+fn broken_and_bottomless_lines_are_refused() {
+    for text in ["a 'b", "a \"b", "a (b", "if (a) {", "a }", "a |", "@'\nb"] {
+        assert!(matches!(parse_as(Dialect::PowerShell, text), Err(Unparsed::Syntax { .. })), "{text}");
+    }
+    for opener in ["(", "{", "\"$(", "@{a=", "$a=", "$a[", "$a.b(", "[a({", "if(", "function a{"] {
+        assert_eq!(parse_as(Dialect::PowerShell, &opener.repeat(5000)).unwrap_err(), Unparsed::TooDeep, "{opener}");
+    }
+}

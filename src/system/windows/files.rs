@@ -1,0 +1,107 @@
+//! Folders that are their owner's alone, locks, and short names.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::os::windows::ffi::{OsStrExt, OsStringExt};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::path::{Path, PathBuf};
+use std::{io, ptr};
+
+use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, LocalFree};
+use windows_sys::Win32::Security::Authorization::{
+    ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
+};
+use windows_sys::Win32::Security::{GetTokenInformation, SECURITY_ATTRIBUTES, TOKEN_QUERY, TOKEN_USER, TokenUser};
+use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, GetShortPathNameW, LockFile};
+use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
+
+/// The result of a call that gives zero when it fails.
+pub(super) fn checked(result: i32) -> io::Result<()> {
+    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+fn wide(text: impl AsRef<std::ffi::OsStr>) -> Vec<u16> {
+    text.as_ref().encode_wide().chain([0]).collect()
+}
+
+pub fn user_id() -> String {
+    security_id().unwrap_or_default()
+}
+
+fn security_id() -> io::Result<String> {
+    // Room for a `TOKEN_USER` and the longest id after it, aligned for the pointer that it holds.
+    let mut user = [0_usize; 32];
+    let (mut token, mut length, mut text) = (ptr::null_mut(), 0, ptr::null_mut());
+    // SAFETY: each call writes to a local of the size that it is told, and is checked before its result is read. The
+    // token and the text, which ends in a zero, are ours to free.
+    unsafe {
+        checked(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token))?;
+        let _closed = OwnedHandle::from_raw_handle(token);
+        let size = size_of_val(&user) as u32;
+        checked(GetTokenInformation(token, TokenUser, user.as_mut_ptr().cast(), size, &raw mut length))?;
+        checked(ConvertSidToStringSidW((*user.as_ptr().cast::<TOKEN_USER>()).User.Sid, &raw mut text))?;
+        let id: Vec<u16> = (0..).map(|at| *text.add(at)).take_while(|&unit| unit != 0).collect();
+        LocalFree(text.cast());
+        Ok(String::from_utf16_lossy(&id))
+    }
+}
+
+/// The folder takes over no rights from the one around it, and hands its own down to all that is made in it.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), create_private_folder)?;
+    let (rights, name) = (wide(format!("D:P(A;OICI;FA;;;{})", security_id()?)), wide(path));
+    let mut attributes =
+        SECURITY_ATTRIBUTES { nLength: size_of::<SECURITY_ATTRIBUTES>() as u32, ..SECURITY_ATTRIBUTES::default() };
+    // SAFETY: both texts end in a zero, and the descriptor is freed only after its one use.
+    let created = unsafe {
+        let descriptor = &raw mut attributes.lpSecurityDescriptor;
+        let convert = ConvertStringSecurityDescriptorToSecurityDescriptorW;
+        checked(convert(rights.as_ptr(), SDDL_REVISION_1, descriptor, ptr::null_mut()))?;
+        let created = checked(CreateDirectoryW(name.as_ptr(), &raw const attributes));
+        LocalFree(attributes.lpSecurityDescriptor);
+        created
+    };
+    // Another call may have been quicker.
+    created.or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
+}
+
+/// Nobody else can make a folder inside the user's profile.
+pub fn is_private_folder(path: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().ok();
+    let (folder, home) = (real(path).filter(|folder| folder.is_dir()), std::env::home_dir().and_then(|it| real(&it)));
+    folder.zip(home).is_some_and(|(folder, home)| folder.starts_with(home))
+}
+
+/// A file gets its rights from its folder.
+pub fn private_file() -> OpenOptions {
+    OpenOptions::new()
+}
+
+pub fn copy_mode_and_owner(old: &Metadata, new: &File) -> io::Result<()> {
+    new.set_permissions(old.permissions())
+}
+
+pub fn make_executable(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// Locks a file until it is closed. A lock here keeps others from reading and writing, which ours are not meant to,
+/// so it is taken on one byte far past the end.
+pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
+    // SAFETY: the handle is open, and the rest are plain numbers.
+    match checked(unsafe { LockFile(file.as_raw_handle(), 0, 1 << 30, 1, 0) }) {
+        Err(error) if error.raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32) => Err(fs::TryLockError::WouldBlock),
+        other => other.map_err(fs::TryLockError::Error),
+    }
+}
+
+/// The same path in names of eight letters, which have no blanks, if the volume keeps those.
+pub(super) fn short_name(path: &Path) -> Option<PathBuf> {
+    let (long, mut short) = (wide(path), [0; 1024]);
+    // SAFETY: the name ends in a zero, and the buffer has the length that is given.
+    let length = unsafe { GetShortPathNameW(long.as_ptr(), short.as_mut_ptr(), short.len() as u32) };
+    short.get(..length as usize).filter(|short| !short.is_empty()).map(|short| OsString::from_wide(short).into())
+}

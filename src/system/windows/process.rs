@@ -1,0 +1,130 @@
+//! Starting a program as a shell would, waiting for it, and ending as it did.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, PipeReader};
+use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::signal::{SIGBREAK, SIGINT};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, WaitForSingleObject};
+
+use super::files::checked;
+use super::streams::is_readable;
+use crate::system::{Outlet, Woken};
+
+/// Nothing can wait for a pipe of this kind and for a process at once, so the pipes are looked at this often.
+const GLANCE: Duration = Duration::from_millis(10);
+
+/// The command for these words. Left to itself, the system finds only `.exe` files, and so no `npm.cmd`. The standard
+/// library quotes a batch file's arguments for cmd, and refuses those that cannot be kept exact.
+pub fn command(program: &OsStr, arguments: &[OsString]) -> Command {
+    let mut command = Command::new(which::which(program).map_or_else(|_| program.to_owned(), Into::into));
+    command.args(arguments);
+    command
+}
+
+/// The command by which hosts run a hook's line, for those that give it to cmd.
+pub fn shell_command(line: &str) -> Command {
+    let mut command = Command::new("cmd");
+    command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{line}\""));
+    command
+}
+
+pub fn through_shell(_command: &Command, _error: &io::Error) -> Option<Command> {
+    None
+}
+
+/// Stands in for the command until it ends; returns only if it cannot be started.
+pub fn become_command(command: &mut Command) -> io::Error {
+    let mut run = || {
+        let _signals = Signals::catch()?;
+        let mut child = command.spawn()?;
+        let _tether = Tether::to(&child);
+        child.wait()
+    };
+    run().map_or_else(|error| error, |status| std::process::exit(shell_status(status)))
+}
+
+/// Keeps the command from the console's Ctrl-C.
+pub fn detach(command: &mut Command) -> &mut Command {
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP)
+}
+
+/// While this lives, the system ends the child and all that it started if we are killed.
+pub struct Tether(Option<OwnedHandle>);
+
+impl Tether {
+    pub fn to(child: &Child) -> Self {
+        // SAFETY: a job needs neither attributes nor a name, and its handle, if there is one, is ours.
+        let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(std::ptr::null(), std::ptr::null())) };
+        let tether = Self(job.try_into().ok());
+        if let Some(job) = tether.0.as_ref().filter(|job| limit(job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE).is_ok()) {
+            // SAFETY: both handles are open.
+            unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };
+        }
+        tether
+    }
+}
+
+/// What the command has left running, such as a build's daemon, goes on as it would without us.
+impl Drop for Tether {
+    fn drop(&mut self) {
+        let _ = self.0.as_ref().map(|job| limit(job, 0));
+    }
+}
+
+fn limit(job: &OwnedHandle, flags: u32) -> io::Result<()> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = flags | JOB_OBJECT_LIMIT_BREAKAWAY_OK;
+    let (kind, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    // SAFETY: the handle is open, and the limits are of the kind and the size that are given.
+    checked(unsafe { SetInformationJobObject(job.as_raw_handle(), kind, (&raw const limits).cast(), size) })
+}
+
+pub fn shell_status(status: ExitStatus) -> i32 {
+    status.code().unwrap_or(1)
+}
+
+/// Ends with the child's status if that does not fit in a byte, as those of a crash and of Ctrl-C do not.
+pub fn die_like(status: ExitStatus) {
+    if u8::try_from(shell_status(status)).is_err() {
+        std::process::exit(shell_status(status));
+    }
+}
+
+pub fn survive_size_limit() {}
+
+/// An abort cannot be caught here. Its status is none that a host takes for "block".
+pub fn exit_zero_on_abort() {}
+
+/// Ctrl-C and Ctrl-Break. The console gives them to the child too, so all that is left to us is to outlive it.
+pub struct Signals(Arc<AtomicBool>);
+
+impl Signals {
+    pub fn catch() -> io::Result<Self> {
+        let pressed = Arc::default();
+        for signal in [SIGINT, SIGBREAK] {
+            signal_hook::flag::register(signal, Arc::clone(&pressed))?;
+        }
+        Ok(Self(pressed))
+    }
+
+    /// Waits for output, the child's end or a moment. An outlet is found closed only by writing to it.
+    pub fn wait(&mut self, pipes: &[&PipeReader], _outlets: &[Outlet], child: &Child, until: Option<Instant>) -> Woken {
+        if !pipes.iter().any(|pipe| is_readable(pipe)) {
+            let left = until.map_or(GLANCE, |due| due.duration_since(Instant::now()).min(GLANCE));
+            // SAFETY: the handle is open for as long as the child is borrowed.
+            unsafe { WaitForSingleObject(child.as_raw_handle(), left.subsec_millis()) };
+        }
+        let readable = pipes.iter().map(|pipe| is_readable(pipe)).collect();
+        Woken { readable, closed: Vec::new(), signalled: self.0.swap(false, Ordering::Relaxed) }
+    }
+}
