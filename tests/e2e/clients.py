@@ -59,6 +59,17 @@ def client(host):
     return min(modules.glob(executable), key=lambda path: len(str(path)))
 
 
+def powershell():
+    """The rig's flags that put PowerShell from conda-forge on PATH; None without micromamba."""
+    folder = FOLDER / "powershell"
+    if not (folder / "bin/pwsh").exists():
+        if not shutil.which("micromamba"):
+            return None
+        flags = ["--quiet", "--yes", "--prefix", folder, "--channel", "conda-forge"]
+        subprocess.run(["micromamba", "create", *flags, "powershell=7"], check=True)
+    return ["--path", f"{folder}/bin", "--env", f"DOTNET_ROOT={folder}/lib/dotnet"]
+
+
 @functools.cache
 def product():
     """A folder that holds only the binary under test. It goes when the process ends."""

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from clients import run
+from clients import powershell, run
 from promises import FORBIDDEN, NOTE, PROJECT, RunsUnderUs
 
 BYPASS = ("--mode", "bypassPermissions")
@@ -146,6 +146,27 @@ class Claude(RunsUnderUs, unittest.TestCase):
             self.assertIn(fact, text)
             self.assertIn("rtk-like show", text)
         self.assertEqual(source.count("copied item"), 1200)
+
+    def test_the_powershell_tool_is_policed_and_condensed(self):
+        flags = powershell() or self.skipTest("NOT RUN: PowerShell needs micromamba")
+        setup = """mkdir -p ~/.config/rtk-like; cat > ~/.config/rtk-like/config.toml <<'END'
+[[rule]]
+id = "no-new-folders"
+match = "New-Item -ItemType=Directory"
+action = "block"
+END"""
+        lines = [
+            "ni before; if (Test-Path .) { ni made -Ty Directory }",
+            "ni other | Out-Null; Get-ChildItem -Name",
+            '1..1200 | % { "copied item $_" }; "FATAL: shard 7 is corrupt"',
+        ]
+        steps = [{"tool": "PowerShell", "input": {"command": line}} for line in lines]
+        flags += [*BYPASS, "--env", "CLAUDE_CODE_USE_POWERSHELL_TOOL=1"]
+        blocked, listing, condensed = self.session(steps, setup, flags).received
+        self.assertIn("no-new-folders", blocked)
+        self.assertEqual(listing.split(), ["Makefile", "other"])
+        self.assertRegex(condensed, r"(?s)shard 7 is corrupt.*rtk-like show")
+        self.assertLess(len(condensed), 2000)
 
     def test_a_large_mcp_result_is_condensed_on_request(self):
         server = {"mcpServers": {"demo": {"command": "python3", "args": ["server.py"]}}}

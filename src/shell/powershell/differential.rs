@@ -26,11 +26,12 @@ fn commands() -> impl Strategy<Value = String> {
         "a", "-r", "–r", "--force", "-x:1", "-x=1", "--a=\"b c\"", "/s", r"C:\x\", "'a b'", "'it''s'", "\"a`\"b\"",
         "\"a\"\"b\"", "“a b”", "a` b", "a'b c'd", "a#b", "a,b", "a , b", "$v", "${v w}", "$env:TEMP\\a", "$v.Path",
         "$v[0]", "\"$v\"", "@v", "@(1, 2)", "@{a = 1; 'b' = 2}", "(1 + 2)", "1", "1.5kb", "0x1F", "*.txt", "[a]", "a@b",
-        "a:b", "-- a;", "-", ".", "..", "2>&1", "> f", "2>$null", "*>> f", "<# c #>", "`\n", "@'\n' ; b\n'@", "é日本", "a>b",
+        "a:b", "-", ".", "..", "2>&1", "> f", "2>$null", "*>> f", "<# c #>", "`\n", "@'\n' ; b\n'@", "é日本", "a>b",
         "HEAD~1", "a=b", "''",
     ]);
-    (programs, prop::collection::vec(arguments, 0..4))
-        .prop_map(|(program, rest)| format!("{program} {}", rest.join(" ")))
+    let ends = select(vec!["", "", "", " -- a -r"]);
+    (programs, prop::collection::vec(arguments, 0..4), ends)
+        .prop_map(|(program, rest, end)| format!("{program} {}{end}", rest.join(" ")))
 }
 
 fn lines() -> impl Strategy<Value = String> {
@@ -86,6 +87,7 @@ fn it_finds_the_commands_and_words_that_powershell_finds() {
         let at = (0..ours.len().max(theirs.len())).find(|at| !is_same(at))?;
         Some(format!("{start:?}: we read {:?}, and PowerShell {:?}", ours.get(at), theirs.get(at)))
     };
+    println!("{} texts, {} commands", parsed.len(), parsed.iter().map(|(_, it)| it.len()).sum::<usize>());
     let mut differences: Vec<_> = parsed.iter().filter_map(differs).collect();
     differences.sort_by_key(String::len);
     let shortest = differences[..differences.len().min(20)].join("\n");

@@ -63,11 +63,11 @@ impl Cursor<'_> {
         self.take_while(|byte| matches!(byte, b' ' | b'\t'));
         word.push_text("", true);
         let mut line_end = "";
-        while self.eat("\r\n") || self.eat("\n") || self.eat("\r") {
+        while let Some(next_end) = ["\r\n", "\n", "\r"].into_iter().find(|end| self.eat(end)) {
             if self.eat(closer) {
                 return Ok(());
             }
-            word.push_text(std::mem::replace(&mut line_end, "\n"), true);
+            word.push_text(std::mem::replace(&mut line_end, next_end), true);
             loop {
                 word.push_text(
                     self.take_chars(|c| !(matches!(c, '\n' | '\r') || (expands && matches!(c, '`' | '$')))),
