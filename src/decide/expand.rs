@@ -6,7 +6,7 @@ use super::path::{UNKNOWN, is_of_windows};
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Scopes};
 use super::surroundings::Input;
-use crate::shell::{Dialect, MAX_LINE, OUTER, Part, Word, expand_braces};
+use crate::shell::{Dialect, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
 
 /// A word may become at most this many, and a variable's value may be at most this long.
 pub const MOST_WORDS: usize = 64;
@@ -14,8 +14,9 @@ pub const LONGEST_VALUE: usize = 4096;
 
 /// Variables that are taken from our own environment, because they name the folders that rules are about.
 const INHERITED: [&str; 5] = ["TMPDIR", "USER", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "RTK_LIKE_HOME"];
-/// Windows' variables for folders, and where those usually are.
-const WINDOWS_FOLDERS: [(&str, &str); 13] = [
+/// The variables of Windows and PowerShell for paths, and where those usually are.
+const WINDOWS_PATHS: [(&str, &str); 14] = [
+    ("profile", "~/Documents/PowerShell/Microsoft.PowerShell_profile.ps1"),
     ("USERPROFILE", "~"),
     ("HOMEPATH", "~"),
     ("HOMEDRIVE", ""),
@@ -188,7 +189,7 @@ impl Expander<'_> {
         }
         match (self.scopes.get(self.scope, name), name) {
             (Some(values), _) => Some(values.get(self.turn).or(values.last()).map_or(UNKNOWN, String::as_str).into()),
-            (None, "HOME") => Some(self.place.home.clone()),
+            (None, "HOME" | HOME) => Some(self.place.home.clone()),
             (None, "PWD") => Some(self.scopes.folder(self.scope).to_owned()),
             (None, _) if INHERITED.contains(&name) => std::env::var(name).ok(),
             (None, _) => self.of_windows(name),
@@ -200,7 +201,7 @@ impl Expander<'_> {
         if self.dialect == Dialect::Bash && !is_of_windows(&self.place.cwd) && name != "USERPROFILE" {
             return None;
         }
-        let usual = WINDOWS_FOLDERS.iter().find(|(known, _)| *known == name);
+        let usual = WINDOWS_PATHS.iter().find(|(known, _)| *known == name);
         match name {
             "TEMP" | "TMP" => Some(self.place.temp.clone()),
             "USERNAME" => self.place.home.rsplit('/').next().map(str::to_owned),

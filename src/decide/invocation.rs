@@ -85,6 +85,11 @@ impl<'t> Invocation<'t> {
         let operands = || self.arguments.operands.iter().map(|&index| fields[index].text.as_str());
         let input = &self.surroundings.input;
         let text = match self.program() {
+            "echo"
+                if self.surroundings.is_like_windows() && !self.arguments.options.iter().any(|it| it.name == "-e") =>
+            {
+                Some(operands().collect::<Vec<_>>().join(" "))
+            }
             "echo" => Some(operands().collect::<Vec<_>>().join(" ").replace("\\n", "\n")),
             "printf" => {
                 let pieces = operands().map(|piece| piece.replace("%s", "").replace("\\n", "\n"));

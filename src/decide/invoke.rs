@@ -65,6 +65,8 @@ impl<'t> Walk<'t> {
         }
         if !listed.is_empty() {
             invocation.output = Input { text: Some(listed.join("\n").into()), listed: true, ..Input::default() };
+        } else if invocation.output.text.is_none() {
+            invocation.output.text = self.disk.printed(&operations, arguments, surroundings).map(Into::into);
         }
     }
 

@@ -3,7 +3,8 @@
 mod binding;
 mod builtins;
 mod conditions;
-#[cfg(test)]
+// The bash of macOS is too old for it.
+#[cfg(all(test, target_os = "linux"))]
 mod differential;
 mod examples;
 mod exception;

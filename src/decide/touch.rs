@@ -63,6 +63,16 @@ impl<'p> Disk<'p> {
         if at.remote { None } else { self.place.entry(&at.resolve(typed)) }
     }
 
+    /// The one path or name that the command prints, if the place tells it.
+    pub fn printed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Option<String> {
+        let operation = operations.iter().find(|it| it.does == Act::Print && it.meets(arguments).is_some())?;
+        match operation.text.as_deref().filter(|_| !at.remote && !self.is_new(&at.cwd))? {
+            "$PROJECT" => self.place.project().filter(|project| below(project, &at.cwd).is_some()).map(str::to_owned),
+            "$BRANCH" => self.place.branch(&at.cwd),
+            text => Some(text.strip_prefix('~').map_or(text.to_owned(), |rest| format!("{}{rest}", self.place.home))),
+        }
+    }
+
     /// Globs for the paths that the command prints; none if it is no such command.
     pub fn listed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Vec<String> {
         let mut listings = operations.iter().filter(|operation| operation.does == Act::List);
@@ -95,7 +105,7 @@ impl<'p> Disk<'p> {
         listed: &[String],
     ) -> Vec<Typed<'o>> {
         let mut all = Vec::new();
-        for &operation in operations.iter().filter(|operation| operation.does != Act::List) {
+        for &operation in operations.iter().filter(|operation| !matches!(operation.does, Act::List | Act::Print)) {
             let Some(matched) = operation.meets(arguments) else { continue };
             let paths = match operation.to {
                 Chosen::Listed => listed.to_vec(),

@@ -95,15 +95,18 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
 impl Wrapped {
     fn add_script(&mut self, wrapper: &Wrapper, fields: &[Field]) {
         // cmd reads its own command line, on which a path with a blank has its quotes again.
+        let starts_at_a_root = |start: &str| has_drive(start) || (start.starts_with('/') && start[1..].contains('/'));
         let is_a_path =
-            |text: &str| text.contains(' ') && (has_drive(text) || text.starts_with('/')) && !text.contains('"');
+            |text: &str| text.split_once(' ').is_some_and(|(start, _)| starts_at_a_root(start)) && !text.contains('"');
         let word = |field: &Field| match wrapper.dialect == Dialect::Cmd && fields.len() > 1 && is_a_path(&field.text) {
             true => format!("\"{}\"", field.text),
             false => field.text.clone(),
         };
         self.scripts.push(fields.iter().map(word).collect::<Vec<_>>().join(" "));
         // Only a substitution that is the script's own start is code; elsewhere in it, it is an argument.
-        let code = fields.first().filter(|field| field.text.trim_start().starts_with('$'));
+        let code = fields
+            .first()
+            .filter(|field| field.text.trim_start_matches([' ', '\t', '\n', '&', '.', '{']).starts_with('$'));
         self.code_sources = code.map_or(0..0, |field| field.sources.clone());
     }
 }

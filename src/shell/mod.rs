@@ -18,7 +18,7 @@ use std::ops::Range;
 
 pub use braces::expand_braces;
 pub use dialect::Dialect;
-pub use word::{OUTER, Part, Word};
+pub use word::{HOME, OUTER, Part, Word};
 
 /// The longest line that is parsed, in bytes.
 pub const MAX_LINE: usize = 1 << 20;

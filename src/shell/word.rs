@@ -6,6 +6,9 @@ use std::ops::Range;
 /// value that the line does not tell.
 pub const OUTER: &str = "${?";
 
+/// The variable that PowerShell's `$home` and `~` are read as. It is not the environment's `HOME`.
+pub const HOME: &str = "~";
+
 /// One word of a command, before expansion.
 #[derive(Clone, Debug, Default)]
 pub struct Word {

@@ -29,6 +29,8 @@ pub struct Operation {
     /// For `list`: options whose value the listed names fit, and other arguments with which only some are listed.
     pub names: Option<Glob>,
     pub narrows: Option<Glob>,
+    /// For `print`: `$PROJECT`, `$BRANCH`, or a path from `~`.
+    pub text: Option<String>,
 }
 
 /// What is done to a path.
@@ -52,6 +54,8 @@ pub enum Act {
     Make,
     /// Prints the paths in a folder, for another command to act on.
     List,
+    /// Prints one path or name, for the same.
+    Print,
 }
 
 /// Which of a command's further operands are meant.

@@ -24,7 +24,7 @@ fn scripts_unknown_programs_lists_and_loops_are_condensed() {
     for line in [
         "./report.sh",
         "report \"it's\"",
-        "cd . && A=1 timeout 60 report",
+        "cd . && A=1 nice -n 1 report",
         "for name in a; do report $name; done",
         "report <<E\ntext\nE",
         "set -- a; shift; report # done",

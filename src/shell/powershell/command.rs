@@ -4,7 +4,7 @@ use super::Cursor;
 use super::text::{is_dash, is_quote};
 use crate::shell::cursor::Parsed;
 use crate::shell::frame::{NULL, Redirect};
-use crate::shell::{Command, Part, Word};
+use crate::shell::{Command, HOME, Part, Word};
 
 /// Whether the character ends an argument that is not in quotes.
 pub(super) fn ends_an_argument(c: char) -> bool {
@@ -119,7 +119,7 @@ impl Cursor<'_> {
             // What it brings is read as if it had been typed here.
             word.parts.extend([Part::Bare(String::new()), splatted]);
         } else if self.eat_caseless("~", |byte| b"/\\".contains(&byte) || ends_an_argument(byte.into())) {
-            word.parts.push(Part::variable("HOME"));
+            word.parts.push(Part::variable(HOME));
         } else if self.peek_char().is_some_and(is_dash) {
             self.next_char();
             word.push_char('-', false);

@@ -215,9 +215,11 @@ impl<'a> Cursor<'a> {
             if THE_PATH_ITSELF.iter().any(|it| it.eq_ignore_ascii_case(name)) && (!is_a_call || self.eat("()")) {
                 continue;
             } else if is_a_call {
-                self.call(std::mem::take(&mut class), name)?;
+                self.call(std::mem::take(&mut class), value, name)?;
+                value = vec![Part::Substitution { commands: first..self.tree.commands.len(), quoted: true }];
+            } else {
+                value = self.unknown(first);
             }
-            value = self.unknown(first);
         }
         Ok(value)
     }
@@ -238,8 +240,9 @@ impl<'a> Cursor<'a> {
         Ok(name)
     }
 
-    /// A method can do all that a program can, so its call is a command: `IO.File::Delete`, or `.Delete` on a value.
-    fn call(&mut self, class: &str, name: &str) -> Parsed {
+    /// A method can do all that a program can, so its call is a command: `IO.File::Delete`, or else `.Delete`,
+    /// with the value that it is called on as its first argument.
+    fn call(&mut self, class: &str, value: Vec<Part>, name: &str) -> Parsed {
         let start = self.at;
         let class = class.split_once('.').filter(|(it, _)| it.eq_ignore_ascii_case("System")).map_or(class, |it| it.1);
         let name = if class.is_empty() { format!(".{name}") } else { format!("{class}::{name}") };
@@ -248,7 +251,8 @@ impl<'a> Cursor<'a> {
         } else {
             self.block().map(|()| Vec::new())?
         };
-        let words = vec![Word::plain(start..start, &name), Word::of(arguments)];
+        let mut words = vec![Word::plain(start..start, &name)];
+        words.extend(class.is_empty().then(|| Word::of(value)).into_iter().chain([Word::of(arguments)]));
         self.tree.push(self.frame, Command { span: start..self.at, words, ..Command::default() });
         Ok(())
     }

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use super::cursor::Parsed;
 use super::frame::{Frame, Kind};
-use super::{Assignment, Command, Part, Word};
+use super::{Assignment, Command, HOME, Part, Word};
 
 #[derive(Default)]
 pub(super) struct PowerShell {
@@ -240,6 +240,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn assign(&mut self, name: &str, value: Part) {
+        // It is read-only, and the line goes on after the error.
+        if name == HOME {
+            return;
+        }
         // Only the environment's names are in capitals.
         let exports = name.contains(char::is_uppercase);
         let values = vec![Word::of(vec![value])];

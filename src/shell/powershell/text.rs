@@ -3,7 +3,7 @@
 use super::command::ends_an_argument;
 use super::{Cursor, is_in_a_name};
 use crate::shell::cursor::Parsed;
-use crate::shell::{Part, Word};
+use crate::shell::{HOME, Part, Word};
 
 /// PowerShell takes a word processor's quotes and dashes for the plain ones.
 fn is_single_quote(c: char) -> bool {
@@ -153,7 +153,8 @@ impl Cursor<'_> {
                 self.at = start;
                 return Ok(None);
             }
-            ("env", name) | (_, name @ ("home" | "pwd")) => Part::variable(name.to_uppercase().replace("(X86)", "")),
+            (scope, "home") if scope != "env" => Part::variable(HOME),
+            ("env", name) | (_, name @ "pwd") => Part::variable(name.to_uppercase().replace("(X86)", "")),
             (_, "true") => Part::Quoted("True".to_owned()),
             (_, "false") => Part::Quoted("False".to_owned()),
             (_, "null") => Part::Quoted(String::new()),
