@@ -175,8 +175,11 @@ impl Expander<'_> {
         let Some(rest) = text.strip_prefix('~') else { return text.to_owned() };
         match rest.split('/').next() {
             Some("") | None => format!("{}{rest}", home(self.place, self.scopes, self.scope)),
-            Some("root") => format!("{}{}", self.place.home, rest.trim_start_matches("root")),
+            Some(user) if user == "root" || self.place.home.rsplit('/').next() == Some(user) => {
+                format!("{}{}", self.place.home, &rest[user.len()..])
+            }
             Some("+") => format!("{}{}", self.scopes.folder(self.scope), &rest[1..]),
+            // Rules take this for another user's home on every platform.
             Some(user) if user.starts_with(char::is_alphabetic) => format!("/home/{rest}"),
             Some(_) => text.to_owned(),
         }

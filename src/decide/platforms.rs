@@ -121,6 +121,8 @@ fn macos_has_no_letter_case_and_three_folders_behind_private() {
         block rm -rf /private/etc
         block rm /private/etc/passwd
         block RM -rf /library
+        block rm -rf ~dana
+        allow rm -rf ~dev/project/src/old
         allow rm -rf /private/tmp/build
         allow rm -rf /private/var/folders/ab/cd/T/build
         allow rm -rf /users/dev/PROJECT/dist

@@ -164,6 +164,16 @@ pub struct Reply {
     pub status: u8,
 }
 
+impl Reply {
+    /// For a host that reads no JSON, and can only be told "block".
+    pub(super) fn by_status(answer: &Answer) -> Self {
+        match answer {
+            Answer::Ask(reason) | Answer::Block(reason) => Self { json: None, stderr: Some(reason.clone()), status: 2 },
+            _ => Self::default(),
+        }
+    }
+}
+
 impl From<Value> for Reply {
     fn from(json: Value) -> Self {
         Self { json: Some(json), ..Self::default() }

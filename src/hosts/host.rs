@@ -57,7 +57,8 @@ pub trait Host: Sync {
     /// call their tool.
     fn dialects(&self, tool: &str, cwd: &str) -> &'static [Dialect] {
         let shell = std::env::var("SHELL").unwrap_or_default();
-        let may_be_powershell = !system::HAS_POSIX_SHELL || cwd.contains([':', '\\']) || program_name(&shell) == "pwsh";
+        let may_be_powershell =
+            !system::HAS_POSIX_SHELL || cwd.contains(":/") || cwd.contains('\\') || program_name(&shell) == "pwsh";
         named_by(tool).unwrap_or(if may_be_powershell {
             &[Dialect::PowerShell, Dialect::Bash]
         } else {

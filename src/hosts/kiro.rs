@@ -45,12 +45,7 @@ impl Host for Kiro {
     }
 
     fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
-        match answer {
-            Answer::Ask(reason) | Answer::Block(reason) => {
-                Reply { json: None, stderr: Some(reason.clone()), status: 2 }
-            }
-            _ => Reply::default(),
-        }
+        Reply::by_status(answer)
     }
 
     fn is_present(&self, home: &Path) -> bool {

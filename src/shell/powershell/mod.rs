@@ -4,6 +4,7 @@
 //! with a syntax error, so accepting one does no harm.
 
 mod command;
+mod definition;
 #[cfg(test)]
 mod differential;
 mod expression;
@@ -278,72 +279,6 @@ impl<'a> Cursor<'a> {
         while self.has_more() {
             self.argument()?;
             self.block()?;
-        }
-        self.expect("}")
-    }
-
-    fn function(&mut self) -> Parsed {
-        self.skip_lines();
-        let name = self.take_chars(|c| !c.is_whitespace() && !matches!(c, '(' | '{'));
-        self.define(name.rsplit(':').next().unwrap_or(name).to_owned(), Self::signature_and_body)
-    }
-
-    fn signature_and_body(&mut self) -> Parsed {
-        self.skip_lines();
-        if self.sees("(") {
-            self.parameters()?;
-        }
-        self.block()
-    }
-
-    /// A list of parameters, each of which gets the argument in its position.
-    fn parameters(&mut self) -> Parsed {
-        self.expect("(")?;
-        for position in 1.. {
-            self.attributes()?;
-            let Some(variable) = self.variable()? else { break };
-            if let Part::Variable { name, .. } = variable {
-                self.assign(&name, Part::variable(position.to_string()));
-            }
-            self.skip_lines();
-            if self.eat("=") {
-                self.skip_lines();
-                self.expression(false)?;
-            }
-        }
-        self.expect(")")
-    }
-
-    /// Types and attributes, with the blanks and commas around them.
-    fn attributes(&mut self) -> Parsed {
-        loop {
-            self.skip_lines();
-            if self.sees("[") {
-                self.type_name()?;
-            } else if !self.eat(",") {
-                return Ok(());
-            }
-        }
-    }
-
-    fn class(&mut self) -> Parsed {
-        self.take_while(|byte| byte != b'{');
-        self.expect("{")?;
-        while self.has_more() {
-            self.attributes()?;
-            if self.sees("$") {
-                self.chain()?;
-            } else if self.sees("(") {
-                self.parameters()?;
-            } else if self.sees("{") {
-                self.block()?;
-            } else if self.eat(":") {
-                // A constructor's call of its base's.
-                self.take_while(|byte| byte != b'(');
-                self.argument()?;
-            } else if self.take_chars(is_in_a_name).is_empty() {
-                return self.expected("a member");
-            }
         }
         self.expect("}")
     }
