@@ -47,7 +47,8 @@ fn bind(cmdlet: &Cmdlet, name: &str, arguments: &[Field], input: &Input, home: &
     let mut unnamed = Vec::new();
     // The items of an array are the fields of one word.
     let awaits_a_value = |field: &Field| is_parameter(field) && field.text.ends_with(':');
-    let is_one_array = |a: &Field, b: &Field| a.span == b.span && !is_parameter(b) && !awaits_a_value(a);
+    let is_one_array =
+        |a: &Field, b: &Field| a.span.is_some() && a.span == b.span && !is_parameter(b) && !awaits_a_value(a);
     let mut arguments = arguments.chunk_by(is_one_array).peekable();
     while let Some(argument) = arguments.next() {
         if argument[0].text == "--" {

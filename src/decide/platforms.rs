@@ -115,6 +115,18 @@ fn powershell_binds_parameters_and_follows_paths() {
 }
 
 #[test]
+fn a_line_of_powershell_that_cannot_be_followed_is_still_searched() {
+    let (table, place) = (Table::builtin(), windows());
+    for start in ["(".to_owned(), "a; ".repeat(20_000), "(".repeat(100)] {
+        let is_stopped = |end: &str| {
+            Judged::in_dialect(&table, &place, PowerShell, &format!("{start}\n{end}")).objection().is_some()
+        };
+        assert!(["rm -r ~", r"Remove-Item -Path C:\ -Recurse", "ri $env:USERPROFILE -rec"].into_iter().all(is_stopped));
+        assert!(!is_stopped("rm -r dist"));
+    }
+}
+
+#[test]
 fn macos_has_no_letter_case_and_three_folders_behind_private() {
     let lines = "
         block rm -rf /users/DEV
