@@ -256,3 +256,11 @@ fn a_long_listing_loses_the_names_of_columns_that_it_no_longer_has() {
     let text = Run::new("ls -l", format!("Permissions Size User Date Modified Name\n{output}")).text();
     assert!(text.starts_with("[name and size; "), "{text}");
 }
+
+#[test]
+fn a_drive_is_part_of_a_path() {
+    let hits = lines(40, |n| format!(r"C:\Users\dev\shop\src\cart.cs:{}:    total += {};", n + 1, word(n)));
+    let text = Run::new("rg -n total", hits).text();
+    assert_eq!(text.matches(r"C:\Users\dev\shop\src\cart.cs").count(), 1, "{text}");
+    assert_eq!(text.matches("total +=").count(), 40);
+}

@@ -1,4 +1,4 @@
-//! `condense`.
+//! `condense`: standard input through the condenser.
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
@@ -46,15 +46,21 @@ impl Args {
         super::terminal::report_problems(&context);
         let hint = self.command.map_or_else(Hint::default, |line| context.judge(&line).hint());
         let is_for_a_person = || io::stdout().is_terminal() && !hosts::caller().is_an_agent;
-        let (storing, output): (_, Box<dyn Write>) = match self.why {
-            true => (Storing::Always, Box::new(io::sink())),
-            false => (Storing::IfCondensed, Box::new(Coloured::new(io::stdout().lock(), is_for_a_person(), &hint))),
+        let (storing, output): (_, Box<dyn Write>) = if self.why {
+            (Storing::Always, Box::new(io::sink()))
+        } else {
+            (Storing::IfCondensed, Box::new(Coloured::new(io::stdout().lock(), is_for_a_person(), &hint)))
         };
         let mut stream = Stream::new(&context, &hint, self.intent.as_deref(), storing, output);
         stream.push_all(input)?;
         let summary = stream.finish(self.exit_code)?;
         if !self.why {
             return Ok(ExitCode::SUCCESS);
+        }
+        if !summary.changed && !self.json {
+            super::terminal::complain(
+                "nothing changes: it has to stay exact, or would not get 15% and 20 tokens shorter",
+            );
         }
         let id = summary.id.context("--why has to store the input, and no folder for state can be written")?;
         super::show::Args { id, why: true, json: self.json, ..Default::default() }.explain(&context)

@@ -1,4 +1,4 @@
-//! `discover`.
+//! `discover`: what would have become of the calls in past sessions.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use super::terminal::{self, BOLD, DIM, grouped, safe};
 use crate::report::discover::{self, Discovery, Savings};
 use crate::store::clipped;
 use crate::system::Folders;
+use crate::system::counted;
 
 /// Replay past Claude Code and Codex sessions to see what would have been saved and stopped
 #[derive(clap::Args)]
@@ -66,7 +67,8 @@ impl Args {
         let share = |savings: &Savings| 100.0 * saved(savings) as f64 / savings.tokens_before.max(1) as f64;
         let command = |text: &str| safe(clipped(text, 100));
         let totals = &discovery.totals;
-        writeln!(out, "{} shell calls in {} transcripts", grouped(totals.calls), grouped(discovery.transcripts))?;
+        let calls = counted(grouped(totals.calls), "shell call");
+        writeln!(out, "{calls} in {}", counted(grouped(discovery.transcripts), "transcript"))?;
         if discovery.damaged_lines > 0 {
             writeln!(out, "{} lines were no JSON and were skipped", grouped(discovery.damaged_lines))?;
         }

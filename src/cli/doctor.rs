@@ -1,4 +1,4 @@
-//! `doctor`.
+//! `doctor`: prints the checks of the set-up.
 
 use std::io::Write;
 use std::process::ExitCode;

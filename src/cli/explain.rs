@@ -1,4 +1,4 @@
-//! `explain`.
+//! `explain`: what the table makes of a line, command by command.
 
 use std::io::Write;
 use std::process::ExitCode;

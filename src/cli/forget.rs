@@ -1,4 +1,4 @@
-//! `forget`.
+//! `forget`: deletes what is stored.
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! `gain`.
+//! `gain`: the tokens saved, as a table, JSON or CSV.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -96,9 +96,10 @@ impl Args {
                 .map(grouped);
         writeln!(
             out,
-            "{BOLD}{} tokens saved{BOLD:#} ({:.1}%) in {calls} calls, {condensed} of them condensed",
+            "{BOLD}{} tokens saved{BOLD:#} ({:.1}%) in {}, {condensed} of them condensed",
             grouped(totals.tokens_saved),
-            totals.percent_saved()
+            totals.percent_saved(),
+            crate::system::counted(calls, "call")
         )?;
         writeln!(out, "{before} would have reached the model; {after} did, and {recalled} more were recalled")?;
         let usual = [By::Tool, By::Reason, By::Day, By::Project, By::Session];

@@ -41,7 +41,10 @@ impl Manual {
         top.render_title(&mut page)?;
         top.render_name_section(&mut page)?;
         top.render_synopsis_section(&mut page)?;
-        top.render_extra_section(&mut page)?;
+        writeln!(page, ".br\n\\fB{}\\fR \\fIPROGRAM\\fR [\\fIARGS\\fR]...", system::own_name())?;
+        let mut examples = Vec::new();
+        top.render_extra_section(&mut examples)?;
+        page.extend(String::from_utf8_lossy(&examples).replace(".SH EXTRA\nExamples:", ".SH EXAMPLES").bytes());
         describe_subcommands(&cli, &mut page)?;
         io::stdout().write_all(&page)?;
         Ok(ExitCode::SUCCESS)

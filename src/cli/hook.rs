@@ -15,7 +15,7 @@ use crate::hosts::{self, Reply};
 #[derive(Parser, Default)]
 #[command(name = "hook", args_override_self = true)]
 pub struct Args {
-    /// The host, if the payload does not show it
+    /// The host, by its name for `init`, if the payload does not show it
     #[arg(long, value_name = "NAME")]
     host: Option<String>,
     /// In the generic dialect, say nothing when nothing changes and rewrite only lines that just read

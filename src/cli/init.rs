@@ -1,4 +1,4 @@
-//! `init`.
+//! `init`: puts the hooks into hosts' settings, and takes them out.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,8 @@ pub struct Args {
     /// Condense large MCP results too (Claude Code)
     #[arg(long)]
     mcp: bool,
-    /// Which agents get the shell route: those whose commands it leaves as they were, also Codex, or none
+    /// Which agents get the shell route: those whose commands it leaves as they were, also Codex, or none. With the
+    /// last, Cursor's lines are rewritten. It is one setting for all agents
     #[arg(long, value_parser = ["auto", "shell", "rewrite"], conflicts_with = "uninstall")]
     route: Option<String>,
     /// Write a Claude Code plugin into this folder, and leave the settings alone
@@ -175,7 +176,11 @@ impl Args {
                 continue;
             }
             let copy = change.apply(&context.folders)?;
-            let verb = if change.only_takes_out() { "taken out of" } else { "set up in" };
+            let verb = match (change.only_takes_out(), self.uninstall) {
+                (true, true) => "taken out of",
+                (true, false) => "entries that are no longer needed taken out of",
+                (false, _) => "set up in",
+            };
             writeln!(out, "{name}: {GOOD}{verb}{GOOD:#} {}", change.path.display())?;
             if let Some(copy) = copy {
                 writeln!(out, "  {DIM}backup: {}{DIM:#}", copy.display())?;

@@ -1,4 +1,4 @@
-//! `log`.
+//! `log`: the audit trail.
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! `permit`.
+//! `permit`: lets a stopped line run once.
 
 use std::io::Write;
 use std::process::ExitCode;

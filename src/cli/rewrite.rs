@@ -1,4 +1,4 @@
-//! `rewrite`.
+//! `rewrite`: the decision on a line, as an exit status.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -55,18 +55,20 @@ impl Args {
 }
 
 fn stopped(context: &Context, line: &str, judged: &Judged, objection: Objection) -> (u8, Option<String>) {
-    match run::ruling(context, line, &objection, if judged.is_proxied() { Judge::HookBeforeProxy } else { Judge::Hook })
-    {
+    let log = |decision: &str, permit: Option<&str>| {
+        let ([command, decision, rule], permit) =
+            ([line, decision, &objection.rule].map(ledger::text), permit.map(Into::into));
+        output::record(context, Record { event: Kind::Decision, command, decision, rule, permit, ..Record::default() });
+    };
+    let judge = if judged.is_proxied() { Judge::HookBeforeProxy } else { Judge::Hook };
+    match run::ruling(context, line, &objection, judge) {
         Ruling::Permitted(id) => {
-            let [command, decision, rule, permit] = [line, "allow", &objection.rule, &id].map(ledger::text);
-            output::record(
-                context,
-                Record { event: Kind::Decision, command, decision, rule, permit, ..Record::default() },
-            );
+            log("allow", Some(&id));
             (1, None)
         }
         Ruling::Stopped(advice) => {
-            complain(objection.reason + &advice);
+            log(objection.verdict.word(), None);
+            complain(format_args!("{}{advice}", objection.reason));
             if objection.verdict == Verdict::Block { (2, None) } else { (3, Some(line.to_owned())) }
         }
     }

@@ -1,4 +1,4 @@
-//! `rules`.
+//! `rules`: lists, checks, trusts and copies the table's files.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -30,7 +30,10 @@ enum Command {
         json: bool,
     },
     /// Print a rule or a format as its file has it, with its examples
-    Show { id: String },
+    Show {
+        /// As `rules list` has it
+        id: String,
+    },
     /// Read the rule files and run their examples; exits 1 on any fault
     Check {
         /// Check these files, not the ones that apply here
@@ -44,6 +47,7 @@ enum Command {
     },
     /// Copy a built-in rule or format into a file of your own, where it overrides the original
     Eject {
+        /// As `rules list` has it
         id: String,
         /// Put it in the project's table
         #[arg(long)]
@@ -51,6 +55,7 @@ enum Command {
     },
     /// Turn RTK's filters.toml or config.toml into a rule file
     Import {
+        /// RTK's file
         file: PathBuf,
         /// Print the rules, and write nothing
         #[arg(long)]
@@ -274,9 +279,10 @@ fn eject(context: &Context, id: &str, project: bool) -> Result<()> {
     if copy.is_empty() {
         return Err(unknown_id("built-in rule or format", id, &ids));
     }
-    let folder = match project {
-        true => Path::new(context.place.needed_project()?).join(PROJECT_FOLDER),
-        false => context.folders.config.join("rewrites"),
+    let folder = if project {
+        Path::new(context.place.needed_project()?).join(PROJECT_FOLDER)
+    } else {
+        context.folders.config.join("rewrites")
     };
     create(&folder.join(format!("{id}.toml")), &format!("version = 1\n{copy}"))
 }

@@ -76,7 +76,7 @@ fn end(name: &str, ending: Ending) -> ExitCode {
         }
         Ending::Exited(status, Some(error)) => {
             complain(format_args!("{name}: cannot write its output: {error}"));
-            ExitCode::from(status.code().unwrap_or(1).max(1) as u8)
+            ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1).max(1))
         }
         Ending::Blocked(objection) => {
             complain(objection.reason);

@@ -1,4 +1,4 @@
-//! `show`.
+//! `show`: a stored original, whole or in part.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -133,7 +133,8 @@ impl Args {
             if !wanted.contains(&number) {
                 continue;
             }
-            if self.grep.as_ref().is_none_or(|regex| regex.is_match(line.strip_suffix(b"\n").unwrap_or(&line))) {
+            let text = line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(&line);
+            if self.grep.as_ref().is_none_or(|regex| regex.is_match(text)) {
                 last_match = Some(number);
             }
             before.push_back((number, line));

@@ -1,7 +1,8 @@
 //! Binds a PowerShell command's arguments as PowerShell does, so that rules meet one spelling of it: the cmdlet's name,
 //! its parameters in full as `-Name` or `-Name=value`, and then its operands in order.
 
-use super::expand::Field;
+use super::expand::{Field, MOST_WORDS};
+use super::path::UNKNOWN;
 use super::surroundings::Input;
 use crate::table::{Cmdlet, Table, program_name};
 
@@ -33,7 +34,7 @@ pub fn readings(table: &Table, fields: Vec<Field>, input: &Input, home: &str) ->
     let typed = fields.first().map_or("", |first| first.text.as_str());
     // A module's name may stand in front of a cmdlet's. With a folder or `.exe`, `rm` is the program.
     let name = if typed.contains('-') && !typed.contains(['/', ':']) { program_name(typed) } else { typed };
-    let bound = |cmdlet: Option<&Cmdlet>| bind(cmdlet?, name, &fields[1..], input, home);
+    let bound = |cmdlet: Option<&Cmdlet>| bind(cmdlet?, name, fields.get(1..)?, input, home);
     match bound(table.builtin_cmdlet(name)) {
         Some(bound) => vec![bound],
         None => bound(table.layered_cmdlet(name)).into_iter().chain([fields]).collect(),
@@ -92,6 +93,25 @@ fn bind(cmdlet: &Cmdlet, name: &str, arguments: &[Field], input: &Input, home: &
     }
     bound.extend(unnamed.flatten().map(|value| with_home(value, home)));
     Some(bound)
+}
+
+/// A function's arguments in the order of its parameters, if it has any, and then those that are left.
+pub fn in_order(parameters: &[String], arguments: &[Field]) -> Vec<String> {
+    let parameters = &parameters[..parameters.len().min(MOST_WORDS)];
+    let (mut bound, mut left, mut arguments) = (vec![None; parameters.len()], Vec::new(), arguments.iter());
+    while let Some(argument) = arguments.next() {
+        let (typed, glued) = argument.text.split_once(':').unwrap_or((&argument.text, ""));
+        let is_meant = |name: &String| is_parameter(argument) && name.starts_with(&typed[1..].to_lowercase());
+        match parameters.iter().position(is_meant) {
+            Some(at) if glued.is_empty() => bound[at] = arguments.next().map(|value| value.text.as_str()),
+            Some(at) => bound[at] = Some(glued),
+            None => left.push(argument),
+        }
+    }
+    let mut take_unnamed = || Some(left.remove(left.iter().position(|it| !is_parameter(it))?).text.as_str());
+    let mut all: Vec<_> = bound.into_iter().map(|value| value.or_else(&mut take_unnamed).unwrap_or(UNKNOWN)).collect();
+    all.extend(left.iter().map(|argument| argument.text.as_str()));
+    all.into_iter().map(str::to_owned).collect()
 }
 
 fn is_parameter(field: &Field) -> bool {

@@ -5,7 +5,7 @@ use super::invocation::Invocation;
 use super::path::{UNKNOWN, resolve};
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Scopes};
-use crate::shell::split_assignment;
+use crate::shell::{Dialect, split_assignment};
 
 /// Their operands are assignments, in which nothing is split into words.
 pub const DECLARATIONS: [&str; 5] = ["export", "declare", "local", "readonly", "typeset"];
@@ -21,7 +21,10 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
     match invocation.program() {
         program @ ("cd" | "pushd" | "popd") => {
             let folder = operands.next().map(|folder| invocation.surroundings.spelled(folder));
-            change_folder(program, folder.as_deref(), scope, place, scopes);
+            // With no operand, cmd's only prints the folder.
+            if folder.is_some() || program != "cd" || invocation.surroundings.dialect != Dialect::Cmd {
+                change_folder(program, folder.as_deref(), scope, place, scopes);
+            }
         }
         program if DECLARATIONS.contains(&program) => {
             let exports = program == "export" || has("-x");

@@ -49,7 +49,6 @@ impl<'a> Subject<'a> {
         let unnamed = || (is_wordless || is_unknown()).then_some(Matched { last_word: 0 });
         let matched = arguments.matches_any(&rule.patterns).or_else(unnamed)?;
         let operands = arguments.further(matched);
-        let input = &invocation.surroundings.input;
         let is_waived = |by_redirect: bool| {
             let tools = tools.iter().filter(|tool| tool.holds_for(arguments.subcommand()));
             let mut harmless = tools.filter_map(|tool| tool.harmless.as_ref());
@@ -60,25 +59,30 @@ impl<'a> Subject<'a> {
                 || switched_off
                     .any(|(_, programs)| if by_redirect { programs.matches(">") } else { self.involves(programs) })
         };
-        let holds = rule.min_operands.is_none_or(|least| operands.len() >= least)
-            && rule.max_operands.is_none_or(|most| operands.len() <= most)
-            && rule.piped.is_none_or(|piped| if piped { input.piped } else { !input.piped && !input.redirected })
-            && rule.with.iter().all(|glob| arguments.has(glob, matched))
-            && !rule.unless.iter().any(|glob| arguments.has(glob, matched))
-            && (rule.only.is_empty() || operands.iter().all(|&index| any_matches(&rule.only, &arguments.words[index])))
-            && rule.feeds.as_ref().is_none_or(|programs| self.feeds(programs))
-            && rule.runs_output_of.as_ref().is_none_or(|programs| self.any_is(&invocation.code_sources, programs))
-            && rule.verbs.as_ref().is_none_or(|verbs| acts_on(arguments, verbs, &rule.nouns))
-            && match rule.does.is_empty() {
-                true => self.paths_hold(rule, arguments, operands) && !is_waived(false),
-                false => [false, true].into_iter().any(|it| self.touches_hold(rule, it) && !is_waived(it)),
+        let paths_hold = || {
+            if rule.does.is_empty() {
+                return self.paths_hold(rule, arguments, operands) && !is_waived(false);
             }
+            [false, true].into_iter().any(|by_redirect| self.touches_hold(rule, by_redirect) && !is_waived(by_redirect))
+        };
+        let holds = arguments_hold(rule, arguments, matched)
+            && self.neighbours_hold(rule)
+            && paths_hold()
             && (rule.text.is_empty() || self.text_holds(rule, arguments, operands))
             && !(rule.spare_tests && self.is_about_tests(rule, arguments, operands))
             && rule.branch.as_ref().is_none_or(|branches| {
                 self.place.branch(&invocation.surroundings.cwd).is_some_and(|branch| branches.matches(&branch))
             });
         holds.then_some(matched)
+    }
+
+    /// The conditions on what it reads and what it feeds.
+    fn neighbours_hold(&self, rule: &Rule) -> bool {
+        let Invocation { surroundings, code_sources, .. } = self.invocation();
+        let input = &surroundings.input;
+        rule.piped.is_none_or(|piped| if piped { input.piped } else { !input.piped && !input.redirected })
+            && rule.feeds.as_ref().is_none_or(|programs| self.feeds(programs))
+            && rule.runs_output_of.as_ref().is_none_or(|programs| self.any_is(code_sources, programs))
     }
 
     fn is_guarded(&self, rule: &Rule, globs: &[Glob], path: &str) -> bool {
@@ -171,6 +175,16 @@ impl<'a> Subject<'a> {
         let ends = invocations.iter().take(NEIGHBOURS).chain(invocations.iter().rev().take(NEIGHBOURS));
         ends.into_iter().any(|invocation| programs.matches_caseless(invocation.program()))
     }
+}
+
+fn arguments_hold(rule: &Rule, arguments: &Arguments, matched: Matched) -> bool {
+    let operands = arguments.further(matched);
+    rule.min_operands.is_none_or(|least| operands.len() >= least)
+        && rule.max_operands.is_none_or(|most| operands.len() <= most)
+        && rule.with.iter().all(|glob| arguments.has(glob, matched))
+        && !rule.unless.iter().any(|glob| arguments.has(glob, matched))
+        && (rule.only.is_empty() || arguments.texts(operands).all(|operand| any_matches(&rule.only, operand)))
+        && rule.verbs.as_ref().is_none_or(|verbs| acts_on(arguments, verbs, &rule.nouns))
 }
 
 /// The name in a URL, a connection string, a file's path or quotes.

@@ -1,7 +1,6 @@
 //! `allow` rules: narrow exceptions to other rules.
 
 use super::conditions::Subject;
-use super::path::resolve;
 use crate::table::{Action, Glob, Layered, Matched, Rule};
 
 impl Subject<'_> {
@@ -34,9 +33,10 @@ impl Subject<'_> {
             let mut touches =
                 invocation.touches.iter().filter(|it| rule.does.is_empty() || rule.does.contains(&it.act));
             return touches.all(|touch| is_covered(&touch.path))
-                && (!rule.does.is_empty() || further.all(|it| is_covered(&resolve(&invocation.surroundings.cwd, it))));
+                && (!rule.does.is_empty() || further.all(|it| is_covered(&invocation.surroundings.resolve(it))));
         }
-        if arguments.texts(&arguments.operands).any(|operand| operand.split('/').any(|segment| segment == "..")) {
+        if arguments.texts(&arguments.operands).any(|operand| operand.split(['/', '\\']).any(|segment| segment == ".."))
+        {
             return false;
         }
         let met = rule.patterns.0.iter().find(|pattern| arguments.matches(pattern).is_some());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::path::{UNKNOWN, is_of_windows};
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Scopes};
-use super::surroundings::Input;
+use super::surroundings::{Input, SPLIT};
 use crate::shell::{Dialect, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
 
 /// A word may become at most this many, and a variable's value may be at most this long.
@@ -31,8 +31,6 @@ const WINDOWS_PATHS: [(&str, &str); 14] = [
     ("ALLUSERSPROFILE", "C:/ProgramData"),
     ("PUBLIC", "C:/Users/Public"),
 ];
-/// Stands where the shell splits a word, which no argument can hold.
-pub const SPLIT: &str = "\0";
 
 /// One word after expansion. What is not known stays in it as `${?NAME}` or `$?`.
 #[derive(Clone, Debug, Default)]

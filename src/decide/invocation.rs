@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use super::expand::{Field, SPLIT};
+use super::expand::Field;
 use super::scopes::Scopes;
-use super::surroundings::{Input, Surroundings};
+use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Touch;
 use crate::store::clipped;
 use crate::table::{Arguments, Glob, Layered, Table, Tool, Wrapper, is_one_of};
+
+/// How much of a command a message quotes.
+const SHOWN_WORDS: usize = 40;
+const SHOWN_LENGTH: usize = 160;
 
 #[derive(Debug)]
 pub struct Invocation<'t> {
@@ -103,7 +107,8 @@ impl<'t> Invocation<'t> {
             }
             "which" | "command" if self.wrapper.is_none() => operands().next().map(str::to_owned),
             program if program == "tee" || (program == "cat" && operands().all(|operand| operand == "-")) => {
-                return self.output = Input { text: input.text.clone(), listed: input.listed, ..Input::default() };
+                self.output = Input { text: input.text.clone(), listed: input.listed, ..Input::default() };
+                return;
             }
             _ => None,
         };
@@ -135,12 +140,14 @@ impl<'t> Invocation<'t> {
 
     /// Its words as a person would type them, cut to a readable length.
     pub fn display(&self) -> String {
-        let quoted = self.arguments.words.iter().take(40).map(|word| match word.contains(char::is_whitespace) {
-            true => shell_words::quote(word),
-            false => word.into(),
-        });
+        let quoted = self
+            .arguments
+            .words
+            .iter()
+            .take(SHOWN_WORDS)
+            .map(|word| if word.contains(char::is_whitespace) { shell_words::quote(word) } else { word.into() });
         let text = quoted.collect::<Vec<_>>().join(" ");
-        let shown = clipped(&text, 160);
+        let shown = clipped(&text, SHOWN_LENGTH);
         if shown.len() < text.len() { format!("{shown}…") } else { text }
     }
 }

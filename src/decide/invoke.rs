@@ -6,8 +6,7 @@ use super::invocation::Invocation;
 use super::path::{UNKNOWN, resolve};
 use super::scopes::{ARGUMENTS, Kind};
 use super::surroundings::{Input, Surroundings};
-use super::unread::Unread;
-use super::walk::{COMMAND_COST, OPTION_COST, Walk, cost, path_cost};
+use super::walk::{COMMAND_COST, OPTION_COST, Unread, Walk, cost, path_cost};
 use super::wrapped::{Wrapped, unwrap};
 use crate::shell::{self, MAX_NESTING, Unparsed};
 use crate::table::{Arguments, Runs, Within, Wrapper, program_name};
@@ -152,9 +151,12 @@ impl<'t> Walk<'t> {
             return;
         }
         for (turn, word) in words.into_iter().enumerate() {
-            let fill = |field: &Field| match field.text.contains(placeholder) {
-                true => Field::of(field.text.replacen(placeholder, word, MOST_WORDS)),
-                false => Field { span: field.span.clone().filter(|_| turn == 0), ..field.clone() },
+            let fill = |field: &Field| {
+                if field.text.contains(placeholder) {
+                    Field::of(field.text.replacen(placeholder, word, MOST_WORDS))
+                } else {
+                    Field { span: field.span.clone().filter(|_| turn == 0), ..field.clone() }
+                }
             };
             if !start(&command.iter().map(fill).collect::<Vec<_>>()) {
                 return;

@@ -32,7 +32,7 @@ pub fn is_everything(name: &str) -> bool {
 
 /// A path that is written for Windows, where `*.*` is every name, in the usual form.
 pub fn from_windows(typed: &str) -> String {
-    let path = typed.rsplit("FileSystem::").next().unwrap_or(typed).replace('\\', "/");
+    let path = typed.rsplit("FileSystem::").next().unwrap_or(typed).replace('\\', "/").replacen("//?/UNC/", "//", 1);
     let path = path.strip_prefix("//?/").or(path.strip_prefix("//./")).unwrap_or(&path);
     path.strip_suffix(".*").filter(|rest| *rest == "*" || rest.ends_with("/*")).unwrap_or(path).to_owned()
 }
@@ -96,6 +96,7 @@ mod tests {
         }
         assert_eq!(resolve("C:/Users", r"..\..\.."), "C:/");
         assert_eq!(resolve("C:/Users", r"\\nas\share\x"), "//nas/share/x");
+        assert_eq!(resolve("C:/Users", r"\\?\UNC\nas\share"), "//nas/share");
     }
 
     #[test]

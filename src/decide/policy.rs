@@ -2,7 +2,8 @@
 
 use super::Judged;
 use super::objection::{Objection, Verdict};
-use super::unread::{Unread, suspect};
+use super::unread::suspect;
+use super::walk::Unread;
 use crate::table::{AllowList, Layer, Layered};
 
 impl Judged<'_> {

@@ -1,3 +1,5 @@
+//! What holds for any line.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -3,13 +3,13 @@
 use crate::table::{Arguments, Glob};
 
 /// No subcommand has more words than this before its verb.
-const MOST_WORDS: usize = 6;
+const LONGEST_SUBCOMMAND: usize = 6;
 
 /// Whether the subcommand has one of the verbs, and the words of its object end in one of the nouns.
 pub fn acts_on(arguments: &Arguments, verbs: &Glob, nouns: &[Glob]) -> bool {
     let is_plain =
         |word: &str| word.len() < 64 && word.bytes().all(|it| it.is_ascii_alphanumeric() || b"-:".contains(&it));
-    let operands = &arguments.operands[..arguments.operands.len().min(MOST_WORDS)];
+    let operands = &arguments.operands[..arguments.operands.len().min(LONGEST_SUBCOMMAND)];
     let pieces = |index: usize| {
         Some(arguments.words[index].as_str()).filter(|word| is_plain(word)).unwrap_or("?").split(['-', ':'])
     };

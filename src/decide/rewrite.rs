@@ -8,6 +8,9 @@ use crate::shell::{Command, Dialect, Line, OUTER, Sink};
 use crate::system::{is_own_name, is_own_word};
 use crate::table::{Action, Form, Matched, Rule, Runs, Wrapper, stars_match};
 
+/// With more functions and aliases than this, any name is taken for one, which keeps the time linear.
+const MOST_SHADOWED: usize = 256;
+
 /// A line with its edits made.
 #[derive(Debug)]
 pub struct Rewrite {
@@ -201,7 +204,7 @@ impl<'t> Judged<'t> {
         } else if self.is_proxied() {
             Some("the line is proxied already")
         } else if self.wants_raw() {
-            Some("raw output was asked for")
+            Some("condensing is off, by `off` or RTK_LIKE_RAW")
         } else if !self.unread.is_empty() {
             Some("part of the line could not be followed")
         } else {
@@ -231,7 +234,10 @@ fn why_command_is_left(line: &Line, command: &Command, invocation: &Invocation) 
     let last_part = program.and_then(|word| word.parts.last());
     let named = matches!(last_part, Some(crate::shell::Part::Bare(text) | crate::shell::Part::Quoted(text)) if !text.is_empty());
     let shadowed = || {
-        line.shadowed.iter().take(256).any(|name| invocation.arguments.words.first() == Some(name) || is_own_name(name))
+        line.shadowed
+            .iter()
+            .take(MOST_SHADOWED)
+            .any(|name| invocation.arguments.words.first() == Some(name) || is_own_name(name))
     };
     match (command.stdout, command.stderr) {
         _ if !named || invocation.spans.is_empty() => Some("it names no program"),
@@ -241,7 +247,7 @@ fn why_command_is_left(line: &Line, command: &Command, invocation: &Invocation) 
         (Sink::Unknown, _) => Some("the line does not tell where its output goes"),
         (_, Sink::Captured | Sink::Pipe | Sink::Unknown) => Some("its error output is captured"),
         _ if command.background => Some("it runs in the background"),
-        _ if line.shadowed.len() > 256 || shadowed() => Some("a function or alias in the line has its name"),
+        _ if line.shadowed.len() > MOST_SHADOWED || shadowed() => Some("a function or alias in the line has its name"),
         _ => None,
     }
 }

@@ -2,8 +2,7 @@
 
 use super::Context;
 use super::invocation::Invocation;
-use super::unread::Unread;
-use super::walk::{ALLOWANCE, Walk};
+use super::walk::{ALLOWANCE, Unread, Walk};
 use crate::shell::Dialect;
 use crate::store::clipped;
 use crate::store::redact::{self, excerpt, is_secret_name};

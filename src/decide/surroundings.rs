@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::expand::SPLIT;
 use super::path::{UNKNOWN, from_windows, is_of_windows, resolve};
 use crate::shell::Dialect;
 
 /// A listing is a glob for each place: this for all that is in a folder, and with a name after it for some.
 pub const ALL_BELOW: &str = "/**";
+/// Stands where the shell splits a word, which no argument can hold.
+pub const SPLIT: &str = "\0";
 
 /// What a command inherits from the line, or from the wrapper that starts it.
 #[derive(Clone, Debug, Default)]

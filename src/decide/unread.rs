@@ -9,7 +9,7 @@ use super::objection::{Objection, Verdict, police};
 use super::path::resolve;
 use super::place::Place;
 use super::surroundings::{Input, Surroundings};
-use super::walk::Walk;
+use super::walk::{Unread, Walk};
 use crate::shell::{Dialect, Unparsed};
 use crate::system::safe;
 use crate::table::{Act, Glob, Runs, Table, Wrapper, program_name};
@@ -19,13 +19,7 @@ const WINDOW: usize = 1024;
 const SUSPECTS: usize = 2000;
 /// A shell this many words after a command may be running its output.
 const NEARBY: usize = 16;
-
-/// Text that will be run but could not be followed.
-pub struct Unread {
-    pub text: String,
-    pub dialect: Dialect,
-    pub why: Unparsed,
-}
+const HOMES: [&str; 6] = ["~", "$HOME", "${HOME}", "$USERPROFILE", "$env:USERPROFILE", "%USERPROFILE%"];
 
 pub fn suspect(table: &Table, place: &Place, unread: &[Unread]) -> Option<Objection> {
     let why = &unread.first()?.why;
@@ -59,7 +53,9 @@ pub fn suspect(table: &Table, place: &Place, unread: &[Unread]) -> Option<Object
             return Some(ask("unreadable-line", "a command that policy has rules for is too long"));
         }
         let field = |text: &str| {
-            let in_home = ["~", "$HOME", "${HOME}", "$env:USERPROFILE"].iter().find_map(|home| text.strip_prefix(home));
+            let rest_after =
+                |home: &str| text.split_at_checked(home.len()).filter(|(start, _)| start.eq_ignore_ascii_case(home));
+            let in_home = HOMES.into_iter().find_map(rest_after).map(|(_, rest)| rest);
             Field::of(in_home.map_or(text.to_owned(), |rest| format!("{}{rest}", place.home)))
         };
         let most = if writes { 1 } else { MOST_WORDS };

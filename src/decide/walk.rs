@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::binding::readings;
+use super::binding::{in_order, readings};
 use super::builtins::DECLARATIONS;
-use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, SPLIT, Substituted};
+use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
 use super::invocation::Invocation;
 use super::path::UNKNOWN;
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Kind, Scopes};
-use super::surroundings::{Input, Surroundings};
+use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Disk;
-use super::unread::Unread;
 use crate::shell::{self, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
 use crate::table::{Act, Arguments, Table};
 
@@ -44,6 +43,13 @@ pub struct Walk<'t> {
     named: HashMap<String, usize>,
     /// The functions under way, each with whether its call runs beside its caller.
     calls: Vec<(usize, bool)>,
+}
+
+/// Text that will be run but could not be followed.
+pub struct Unread {
+    pub text: String,
+    pub dialect: Dialect,
+    pub why: Unparsed,
 }
 
 struct Defined {
@@ -142,9 +148,11 @@ impl<'t> Walk<'t> {
 
     /// If the invocation names a function, walks its body in the caller's shell.
     pub fn call(&mut self, index: usize, fields: &[Field]) {
-        let Some(&function) = fields.first().and_then(|first| self.named.get(&first.text)) else { return };
+        let Some(name) = fields.first().map(|first| &first.text).filter(|_| !self.named.is_empty()) else { return };
         let invocation = &mut self.invocations[index];
         let outer = &invocation.surroundings;
+        let name = if outer.dialect == Dialect::PowerShell { &name.to_lowercase() } else { name };
+        let Some(&function) = self.named.get(name) else { return };
         if let Some(under_way) = self.calls.iter().position(|(other, _)| *other == function) {
             let Defined { line, index, .. } = &self.functions[function];
             let body = &line.commands[line.functions[*index].commands.clone()];
@@ -156,7 +164,8 @@ impl<'t> Walk<'t> {
             invocation.forks_itself = is_endless && is_forked;
         } else if outer.depth < MAX_NESTING {
             let scope = self.scopes.open(outer.scope, Kind::Call);
-            self.scopes.declare(scope, ARGUMENTS, fields[1..].iter().map(|it| it.text.clone()).collect(), false);
+            let Defined { line, index: defined, .. } = &self.functions[function];
+            self.scopes.declare(scope, ARGUMENTS, in_order(&line.functions[*defined].parameters, &fields[1..]), false);
             let inner = Surroundings { parent: Some(index), depth: outer.depth + 1, scope, ..outer.clone() };
             self.body(function, &inner);
         }
@@ -280,7 +289,7 @@ impl<'t> Walk<'t> {
             for word in &assignment.values {
                 for turn in 0..self.turns([word], scope) {
                     let expand =
-                        |it: &Expander| if assignment.is_a_loop { it.fields(word) } else { vec![it.single(word)] };
+                        |it: &Expander| if assignment.splits { it.fields(word) } else { vec![it.single(word)] };
                     fields.extend(self.expand(script, (scope, turn), expand));
                 }
             }

@@ -98,9 +98,12 @@ impl Wrapped {
         let starts_at_a_root = |start: &str| has_drive(start) || (start.starts_with('/') && start[1..].contains('/'));
         let is_a_path =
             |text: &str| text.split_once(' ').is_some_and(|(start, _)| starts_at_a_root(start)) && !text.contains('"');
-        let word = |field: &Field| match wrapper.dialect == Dialect::Cmd && fields.len() > 1 && is_a_path(&field.text) {
-            true => format!("\"{}\"", field.text),
-            false => field.text.clone(),
+        let word = |field: &Field| {
+            if wrapper.dialect == Dialect::Cmd && fields.len() > 1 && is_a_path(&field.text) {
+                format!("\"{}\"", field.text)
+            } else {
+                field.text.clone()
+            }
         };
         self.scripts.push(fields.iter().map(word).collect::<Vec<_>>().join(" "));
         // Only a substitution that is the script's own start is code; elsewhere in it, it is an argument.
@@ -131,11 +134,9 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
         } else if word.starts_with('-') && word.len() > 1 && !options_ended {
             let takes_value = |name: &str| takes_value(name) || (is_of_windows && takes_value(&name.to_lowercase()));
             index = read_option(words, index, is_of_windows, takes_value, &mut options);
-            options
-                .last_mut()
-                .filter(|_| is_of_windows)
-                .into_iter()
-                .for_each(|option| option.name.make_ascii_lowercase());
+            if is_of_windows && let Some(option) = options.last_mut() {
+                option.name.make_ascii_lowercase();
+            }
             if options.last().is_some_and(|option| is_one_of(wrapper.via.as_ref(), &option.name)) {
                 break;
             }

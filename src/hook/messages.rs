@@ -14,6 +14,8 @@ use crate::table::with_regex;
 const NOTE_TOKENS: u64 = 68;
 /// How much of a message is searched for the table's patterns, in characters.
 const SEARCHED: usize = 64 << 10;
+/// No person sends the same message twice within this time.
+const REPEAT_MS: i64 = 2000;
 
 impl Hook<'_> {
     pub fn conversation(&self, kind: &Kind) -> Answer {
@@ -63,7 +65,7 @@ impl Hook<'_> {
     fn prompt(&self, message: &Message) -> Answer {
         // The same message again before any answer: the hook is registered twice, or the host repeats the event.
         let key = recent::key(&[&message.text]);
-        if self.last_prompt().is_some_and(|last| last.id == key && now() - last.time < 2000) {
+        if self.last_prompt().is_some_and(|last| last.id == key && now() - last.time < REPEAT_MS) {
             return self.inject(None);
         }
         self.note(Note { topic: Topic::Prompt, id: key, size: message.text.len() as u64, ..Note::default() });

@@ -13,6 +13,9 @@ use super::standard;
 use crate::decide::Context;
 use crate::system;
 
+/// A longer output goes to a file, of which the model gets the start.
+const LONGEST_RESULT: u64 = 20_480;
+const PREVIEW: u64 = 800;
 const SHELLS: [&str; 4] = ["bash", "Bash", "powershell", "PowerShell"];
 /// VS Code knows the event of compaction only in PascalCase; the CLI takes either.
 const EVENTS: [&str; 7] =
@@ -26,7 +29,7 @@ fn folder(home: &Path) -> PathBuf {
 
 /// The one hook file that the CLI and VS Code both read.
 pub fn hook_file(wanted: &Wanted, of_user: PathBuf) -> Edit {
-    let mut hook = json!({ "type": "command", "bash": wanted.command(""), "timeoutSec": 30 });
+    let mut hook = json!({ "type": "command", "bash": wanted.command_or("", "") + " || true", "timeoutSec": 30 });
     // A project's file is read on every platform.
     if wanted.project.is_some() || !system::HAS_POSIX_SHELL {
         hook["powershell"] = format!("& {}; exit 0", wanted.command_or("", "")).into();
@@ -147,8 +150,7 @@ impl Host for Copilot {
     }
 
     fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        // A longer output goes to a file, of which the model gets the start.
-        if bytes > 20_480 { 800 } else { bytes }
+        if bytes > LONGEST_RESULT { PREVIEW } else { bytes }
     }
 
     fn is_present(&self, home: &Path) -> bool {

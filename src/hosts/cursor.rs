@@ -131,7 +131,9 @@ impl Host for Cursor {
         let events = [BEFORE_SHELL].into_iter().chain(EVENTS.map(|(event, _)| event)).filter(is_wanted);
         let items = [Item::default_to(&["version"], json!(1))].into_iter().chain(events.map(item)).collect();
         let advice = Some(match wanted.route {
-            Routing::Rewrite => "Cursor's allow and deny lists see the rewritten line, not the one that was typed.",
+            Routing::Rewrite => {
+                "Cursor's allow and deny lists see the rewritten line, not the one that was typed. This route holds for every agent, so Claude Code's failures are no longer condensed."
+            }
             _ => "Cursor gets policy only. `--route rewrite` condenses too, but changes what its lists see.",
         });
         let root = wanted.project.as_ref().unwrap_or(&wanted.home);

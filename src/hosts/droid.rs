@@ -72,8 +72,7 @@ impl Host for Droid {
     }
 
     fn claims(&self, payload: &Payload) -> bool {
-        payload.is("tool_name", SHELL)
-            || payload.text("transcript_path").is_some_and(|path| path.contains("/.factory/"))
+        payload.is("tool_name", SHELL) || payload.transcript_has("/.factory/")
     }
 
     fn event(&self, payload: &Payload) -> Result<Event> {

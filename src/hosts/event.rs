@@ -30,6 +30,11 @@ impl Payload {
         self.text(path) == Some(text)
     }
 
+    /// Whether the transcript's path has this in it, with either kind of slash.
+    pub fn transcript_has(&self, part: &str) -> bool {
+        self.text("transcript_path").is_some_and(|path| path.replace('\\', "/").contains(part))
+    }
+
     pub fn status(&self, path: &str) -> Option<i32> {
         self.at(path).as_i64().and_then(|status| status.try_into().ok())
     }

@@ -15,6 +15,8 @@ use crate::decide::Context;
 use crate::store::recent;
 use crate::system;
 
+/// The host cuts a longer result.
+const LONGEST_RESULT: u64 = 40_000;
 /// Gemini's events, each with its name elsewhere.
 const EVENTS: [(&str, &str); 7] = [
     ("BeforeTool", "PreToolUse"),
@@ -106,8 +108,7 @@ impl Host for Gemini {
 
     fn claims(&self, payload: &Payload) -> bool {
         let own = |name: &str| EVENTS.iter().any(|&(own, elsewhere)| own == name && own != elsewhere);
-        standard::event_name(payload).is_some_and(own)
-            || payload.text("transcript_path").is_some_and(|path| path.contains("/.gemini/"))
+        standard::event_name(payload).is_some_and(own) || payload.transcript_has("/.gemini/")
     }
 
     fn event(&self, payload: &Payload) -> Result<Event> {
@@ -143,7 +144,7 @@ impl Host for Gemini {
     }
 
     fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(40_000)
+        bytes.min(LONGEST_RESULT)
     }
 
     fn is_present(&self, home: &Path) -> bool {

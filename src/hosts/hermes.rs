@@ -136,7 +136,7 @@ impl Host for Hermes {
             return Ok(Recipe { edits, ..Recipe::default() });
         }
         let advice = Some("Hermes loads the plugin only after `hermes plugins enable rtk-like`.");
-        Ok(Recipe { edits, advice, lacks: Some("the step `hermes plugins enable rtk-like`"), ..Recipe::default() })
+        Ok(Recipe { edits, advice, lacks: Some("run `hermes plugins enable rtk-like`"), ..Recipe::default() })
     }
 
     fn sample(&self, line: &str) -> Value {

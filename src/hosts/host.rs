@@ -76,7 +76,7 @@ pub trait Host: Sync {
         false
     }
 
-    /// What to do with a line that policy allows, and the words of each command that this proxies.
+    /// What to do with a line that policy allows.
     fn route(&self, _allowed: &Allowed) -> Route {
         Route::default()
     }

@@ -13,6 +13,8 @@ use super::{generic, plugin, standard};
 use crate::decide::Context;
 use crate::system::{self, NAME};
 
+/// The cap for models with 100,000 to 200,000 tokens of context.
+const LONGEST_RESULT: u64 = 32_000;
 const BACKGROUND: &str = "process";
 
 pub struct OpenClaw;
@@ -117,8 +119,7 @@ impl Host for OpenClaw {
     }
 
     fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        // The cap for models with 100,000 to 200,000 tokens of context.
-        bytes.min(32_000)
+        bytes.min(LONGEST_RESULT)
     }
 
     fn is_present(&self, home: &Path) -> bool {

@@ -13,6 +13,8 @@ use super::{generic, plugin, standard};
 use crate::decide::Context;
 use crate::system;
 
+/// The host cuts a longer result.
+const LONGEST_RESULT: u64 = 51_200;
 /// Its `grep` already groups hits by file.
 const LISTING: &str = "glob";
 
@@ -80,7 +82,7 @@ impl Host for OpenCode {
     }
 
     fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(51_200)
+        bytes.min(LONGEST_RESULT)
     }
 
     fn is_present(&self, home: &Path) -> bool {

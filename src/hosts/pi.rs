@@ -13,6 +13,9 @@ use super::{generic, plugin, standard};
 use crate::decide::Context;
 use crate::system;
 
+/// The host cuts a longer result.
+const LONGEST_RESULT: u64 = 51_200;
+
 pub struct Pi;
 
 fn folder(home: &Path) -> PathBuf {
@@ -86,7 +89,7 @@ impl Host for Pi {
     }
 
     fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(51_200)
+        bytes.min(LONGEST_RESULT)
     }
 
     fn is_present(&self, home: &Path) -> bool {

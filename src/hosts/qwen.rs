@@ -29,7 +29,7 @@ impl Host for Qwen {
     }
 
     fn claims(&self, payload: &Payload) -> bool {
-        payload.is("tool_name", SHELL) || payload.text("transcript_path").is_some_and(|path| path.contains("/.qwen/"))
+        payload.is("tool_name", SHELL) || payload.transcript_has("/.qwen/")
     }
 
     fn event(&self, payload: &Payload) -> Result<Event> {

@@ -13,7 +13,6 @@ use super::route::{Allowed, Route, terminal_is_posix};
 use super::{copilot, standard, vscode_terminal};
 use crate::decide::Context;
 
-pub const NAME: &str = "vscode";
 const SHELL: &str = "run_in_terminal";
 /// Types into a terminal that is open, where a shell may be reading.
 const SEND: &str = "send_to_terminal";
@@ -53,12 +52,12 @@ fn switches(wanted: &Wanted) -> Vec<Switch> {
 
 impl Host for VsCode {
     fn names(&self) -> &'static [&'static str] {
-        &[NAME, "vs-code"]
+        &[vscode_terminal::HOST, "vs-code"]
     }
 
     fn claims(&self, payload: &Payload) -> bool {
         payload.text("tool_name").is_some_and(|tool| [SHELL, SEND, TASK].contains(&tool))
-            || payload.text("transcript_path").is_some_and(|path| path.contains("workspaceStorage"))
+            || payload.transcript_has("workspaceStorage")
     }
 
     fn event(&self, payload: &Payload) -> Result<Event> {

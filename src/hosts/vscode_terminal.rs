@@ -9,6 +9,7 @@ use crate::store::recent::{self, Recent};
 use crate::system;
 use crate::table::program_name;
 
+pub const HOST: &str = "vscode";
 struct Shell {
     name: &'static str,
     /// The variable that moves its start-up file out of the home folder.
@@ -82,6 +83,6 @@ pub fn noted_rewrite(context: &Context, line: &str) -> Option<Rewrite> {
     }
     let keys: Vec<_> = rewrite.proxied.iter().map(|proxied| recent::key(&proxied.words)).collect();
     let recent = Recent::read(&context.folders);
-    let mut notes = recent.notes(None).filter(|note| note.host == super::vscode::NAME);
+    let mut notes = recent.notes(None).filter(|note| note.host == HOST);
     notes.any(|note| keys.iter().all(|key| note.keys.contains(key))).then_some(rewrite)
 }

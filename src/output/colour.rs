@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::marker::is_marked;
 use crate::condense::{Alarm, alarm};
+use crate::system;
 use crate::table::Hint;
 
 const NOTE: Style = Style::new().dimmed();
@@ -34,7 +35,10 @@ struct Palette {
 impl<W> Coloured<W> {
     /// `for_a_person` means that the output is a terminal, and that no agent reads that.
     pub fn new(output: W, for_a_person: bool, hint: &Hint) -> Self {
-        let is_on = for_a_person && !hint.exact && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        let is_on = for_a_person
+            && !hint.exact
+            && system::enable_escapes()
+            && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let palette = || Palette { is_an_answer: hint.shapes.iter().any(|shape| shape.is_asked()), in_a_hunk: false };
         Self { output, palette: is_on.then(palette), mid_line: false }
     }
@@ -46,7 +50,9 @@ impl<W: Write> Write for Coloured<W> {
         let mut painted = Vec::new();
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             let (line, end) = piece.split_at(piece.trim_ascii_end().len());
-            let is_whole = !std::mem::replace(&mut self.mid_line, !end.ends_with(b"\n")) && !self.mid_line;
+            let ends_a_line = end.ends_with(b"\n");
+            let is_whole = ends_a_line && !self.mid_line;
+            self.mid_line = !ends_a_line;
             let style = if is_whole { palette.style(&String::from_utf8_lossy(line)) } else { Style::new() };
             painted.extend([style.to_string().as_bytes(), line, format!("{style:#}").as_bytes(), end].concat());
         }

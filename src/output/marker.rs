@@ -23,9 +23,11 @@ pub fn marker(hidden: Option<u64>, masked: usize, saved: Option<&Saved>) -> Stri
     }
 }
 
-/// Whether the text has been through the condenser already. A host may add a few lines after the marker.
+/// Whether the text has been through the condenser already.
 pub fn is_marked(text: &str) -> bool {
-    text.lines().rev().take(8).any(|line| {
+    // A host may add a few lines after the marker.
+    const LINES_AFTER: usize = 8;
+    text.lines().rev().take(LINES_AFTER).any(|line| {
         let Some(inside) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) else { return false };
         let recalls = inside.rsplit_once(" show ").and_then(|(front, _)| front.rsplit([' ', '/']).next());
         recalls.is_some_and(|name| system::is_own_name(program_name(name.trim_end_matches(['\'', '"']))))

@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use super::transcripts::{self, Recorded};
 use crate::condense::estimate_tokens;
-use crate::decide::{Context, Verdict};
+use crate::decide::{Context, Judged, Verdict};
 use crate::hosts;
 use crate::output::{Storing, Stream, is_marked};
 
+/// An output with fewer tokens is not listed as unhandled.
+const WORTH_A_RULE: u64 = 200;
 /// How many characters of a command are reported.
 const COMMAND_LENGTH: usize = 200;
 
@@ -88,7 +90,7 @@ fn switched_on(cwd: &Path) -> Context {
 
 impl Discovery {
     fn replay(&mut self, context: &Context, call: &Recorded) {
-        let judged = context.judge(&call.line);
+        let judged = Judged::in_dialect(&context.table, &context.place, call.dialect, &call.line);
         let command = || context.masked(&call.line, COMMAND_LENGTH);
         if let Some(objection) = judged.objection() {
             self.stopped.push(Stopped { command: command(), decision: objection.verdict, rule: objection.rule });
@@ -105,7 +107,7 @@ impl Discovery {
         };
         let after = condensable.then(condense).flatten().map_or(before, |summary| summary.after.tokens);
         let (rule, program) = judged.label();
-        if condensable && rule.is_none() && after >= 200 {
+        if condensable && rule.is_none() && after >= WORTH_A_RULE {
             self.unhandled.push(Unhandled { command: command(), tokens: after });
         }
         for savings in [&mut self.totals, self.by_tool.entry(context.excerpt(program, 40)).or_default()] {

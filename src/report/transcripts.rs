@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::hosts;
+use crate::shell::Dialect;
 
 /// The names that Codex's shell tool has had.
 const CODEX_SHELLS: [&str; 3] = ["exec_command", "shell_command", "shell"];
@@ -16,6 +17,7 @@ const CODEX_SHELLS: [&str; 3] = ["exec_command", "shell_command", "shell"];
 pub struct Recorded {
     pub host: &'static str,
     pub line: String,
+    pub dialect: Dialect,
     pub cwd: PathBuf,
     pub description: Option<String>,
     pub output: String,
@@ -63,10 +65,10 @@ pub fn read(path: &Path, mut visit: impl FnMut(Recorded)) -> io::Result<u64> {
             None => exchanges.add(&record["payload"]),
         }
         for block in record["message"]["content"].as_array().into_iter().flatten() {
-            if block["type"] == "tool_use" && block["name"] == "Bash" {
-                open_calls.insert(block["id"].to_string(), block["input"].clone());
-            } else if let Some(input) = open_calls.remove(&block["tool_use_id"].to_string()) {
-                claude_call(&record, &input, block).into_iter().for_each(&mut visit);
+            if block["type"] == "tool_use" && (block["name"] == "Bash" || block["name"] == "PowerShell") {
+                open_calls.insert(block["id"].to_string(), block.clone());
+            } else if let Some(call) = open_calls.remove(&block["tool_use_id"].to_string()) {
+                claude_call(&record, &call, block).into_iter().for_each(&mut visit);
             }
         }
     }
@@ -125,6 +127,7 @@ impl Exchanges {
         };
         Some(Recorded {
             host: "codex",
+            dialect: Dialect::Bash,
             line: codex_line(arguments.get("cmd").unwrap_or(&arguments["command"]))?,
             cwd: self.cwd.join(arguments["workdir"].as_str().unwrap_or_default()),
             description: None,
@@ -146,14 +149,15 @@ fn codex_line(command: &Value) -> Option<String> {
     Some(if let [_, "-lc" | "-c", line] = words[..] { line.to_owned() } else { shell_words::join(words) })
 }
 
-fn claude_call(record: &Value, input: &Value, result: &Value) -> Option<Recorded> {
-    let text = hosts::text_of(&result["content"])?;
+fn claude_call(record: &Value, call: &Value, result: &Value) -> Option<Recorded> {
+    let (input, text) = (&call["input"], hosts::text_of(&result["content"])?);
     let failure = text
         .strip_prefix("Exit code ")
         .filter(|_| result["is_error"] == true)
         .map(|rest| rest.split_once('\n').unwrap_or((rest, "")));
     Some(Recorded {
         host: "claude",
+        dialect: if call["name"] == "PowerShell" { Dialect::PowerShell } else { Dialect::Bash },
         line: input["command"].as_str()?.to_owned(),
         cwd: record["cwd"].as_str().unwrap_or("/").into(),
         description: input["description"].as_str().map(Into::into),
@@ -162,13 +166,20 @@ fn claude_call(record: &Value, input: &Value, result: &Value) -> Option<Recorded
     })
 }
 
+/// The path in a `file:` URL.
+fn path_in(url: &str) -> PathBuf {
+    let path = percent_encoding::percent_decode_str(url.trim_start_matches("file://")).decode_utf8_lossy();
+    path.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(&path).into()
+}
+
 fn codex_call(payload: &Value) -> Option<Recorded> {
     let item = Some(&payload["item"])
         .filter(|item| payload["type"] == "item_completed" && item["type"] == "CommandExecution")?;
     Some(Recorded {
         host: "codex",
+        dialect: Dialect::Bash,
         line: codex_line(&item["command"])?,
-        cwd: item["cwd"].as_str().map_or("/", |url| url.trim_start_matches("file://")).into(),
+        cwd: item["cwd"].as_str().map_or_else(|| "/".into(), path_in),
         description: None,
         output: item["aggregated_output"].as_str()?.to_owned(),
         status: item["exit_code"].as_i64().and_then(|status| status.try_into().ok()),

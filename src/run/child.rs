@@ -9,6 +9,9 @@ use super::pending::Pending;
 use crate::output::{Coloured, Stream, Summary};
 use crate::system::{self, Outlet, Signals, Tether};
 
+/// What a pipe usually holds.
+const READ_AT_ONCE: usize = 64 << 10;
+
 pub struct Running {
     child: Child,
     _tether: Tether,
@@ -75,7 +78,7 @@ impl Running {
             lost: None,
         };
         let mut channels: Vec<_> = self.pipes.drain(..).map(channel).collect();
-        let mut buffer = Vec::with_capacity(64 << 10);
+        let mut buffer = Vec::with_capacity(READ_AT_ONCE);
         let status = self.until_exit(&mut channels, &mut buffer, Pending::new(deadline), live)?;
         let (mut summary, mut lost) = (Summary::default(), None);
         for mut channel in channels {

@@ -68,8 +68,8 @@ impl Live {
         let tail = anstream::adapter::strip_bytes(self.tail.as_deref().unwrap_or_default()).into_vec();
         let tail = String::from_utf8_lossy(&tail).replace('\t', " ");
         let latest = tail.rsplit(['\n', '\r']).map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
-        let (seconds, plural) = (self.began.elapsed().as_secs_f32(), if self.lines == 1 { "" } else { "s" });
-        format!("{seconds:.1}s  {} line{plural}  {}", self.lines, system::safe(latest))
+        let (seconds, lines) = (self.began.elapsed().as_secs_f32(), system::counted(self.lines, "line"));
+        format!("{seconds:.1}s  {lines}  {}", system::safe(latest))
     }
 
     /// Call before anything else is written.

@@ -74,7 +74,11 @@ fn police(context: &Context, caller: &Caller, line: &str, judged: &Judged) -> Op
     // A command that policy would ask about runs: someone has typed or approved it.
     let Some(objection) = judged.objection().filter(|objection| objection.verdict == Verdict::Block) else {
         // An agent's hook has logged the warning already.
-        judged.warning().filter(|_| caller.host.is_none()).inspect(|warning| log("warn", &warning.rule, None));
+        if caller.host.is_none()
+            && let Some(warning) = judged.warning()
+        {
+            log("warn", &warning.rule, None);
+        }
         return None;
     };
     match ruling(context, line, &objection, Judge::Proxy) {

@@ -19,7 +19,10 @@ pub fn trial(line: &str, payload: &[u8], table: &Path) -> io::Result<String> {
     while child.try_wait()?.is_none() {
         if began.elapsed() > PATIENCE {
             child.kill()?;
-            return Err(io::Error::new(io::ErrorKind::TimedOut, "no answer within 10 seconds"));
+            return Err(io::Error::new(
+                io::ErrorKind::TimedOut,
+                format!("no answer within {} seconds", PATIENCE.as_secs()),
+            ));
         }
         std::thread::sleep(Duration::from_millis(2));
     }

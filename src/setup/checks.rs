@@ -8,8 +8,9 @@ use super::inspect::{Installed, installed};
 use crate::decide::Context;
 use crate::hosts::recipe::Wanted;
 use crate::hosts::{HOSTS, Host, Way, way_of};
+use crate::run;
 use crate::store::{now, originals, switch};
-use crate::{run, system};
+use crate::system::{self, counted};
 
 /// A hook passes if it blocks this made-up program, by a rule that only the trial adds.
 const TRIAL: &str = "rtk-like-doctor";
@@ -35,7 +36,13 @@ pub fn all(context: &Context, activity: &HashMap<String, Activity>) -> Result<Ve
     let mut findings = vec![("path", path()), ("store", store(context))];
     let raw = system::RAW_VARIABLES.into_iter().filter(|name| system::is_set(name));
     findings.extend(raw.map(|name| {
-        ("variables", Finding::Doubt(format!("{name} is set, so nothing is condensed"), format!("unset {name}")))
+        (
+            "variables",
+            Finding::Doubt(
+                format!("{name} is set, so nothing is condensed"),
+                format!("unset {name} in your shell's profile"),
+            ),
+        )
     }));
     if switch::is_off(&context.folders, || context.place.project_or_cwd()) {
         let fix = format!("run `{0} on`, or `{0} on --project`", system::own_name());
@@ -66,7 +73,7 @@ fn store(context: &Context) -> Finding {
         Ok(_) => {
             let stored = originals::list(&context.folders, context.table.settings.originals_days);
             let megabytes = stored.iter().map(|file| file.bytes).sum::<u64>() as f64 / 1e6;
-            Finding::Good(format!("{} holds {} originals, {megabytes:.1} MB", state.display(), stored.len()))
+            Finding::Good(format!("{} holds {}, {megabytes:.1} MB", state.display(), counted(stored.len(), "original")))
         }
         Err(error) => Finding::Failure(
             format!("cannot write to {}: {error}", state.display()),
@@ -88,9 +95,10 @@ fn rules(context: &Context) -> Vec<Finding> {
         )
     });
     let count = Finding::Good(format!(
-        "{} in force, with {} files besides the built-in table",
+        "{} in force, with {} besides the built-in table; yours go in {}",
         table.all_rules().len(),
-        table.sources().len()
+        counted(table.sources().len(), "file"),
+        context.folders.config.display()
     ));
     [count].into_iter().chain(broken).chain(withheld).collect()
 }
@@ -161,6 +169,9 @@ fn check(host: &dyn Host, installed: &Installed, table: &std::path::Path, again:
     if !installed.missing.is_empty() {
         findings.push(Finding::Doubt(format!("the set-up lacks {}", installed.missing.join(", ")), again.to_owned()));
     }
+    if let Some(step) = installed.step {
+        findings.push(Finding::Doubt("the set-up lacks a step of yours".to_owned(), step.to_owned()));
+    }
     let rivals = installed.rivals.iter();
     findings.extend(
         rivals
@@ -180,14 +191,14 @@ fn route(host: &dyn Host, activity: Activity, context: &Context) -> Finding {
         Way::Shell if activity.shell_route.is_none() => "route: shell; it has not taken a line yet",
         Way::Shell => "route: shell; it was live in the last session",
         Way::After => "route: after; the hook replaces results",
-        Way::Before => "route: before; the hook rewrites lines where that keeps permissions",
+        Way::Before => "route: before; lines are rewritten where that keeps permissions",
         Way::PolicyOnly => "route: none; this host gets policy only",
     };
     Finding::Good(text.to_owned())
 }
 
 fn firing(host: &dyn Host, activity: Activity, context: &Context, wanted: &Wanted) -> Finding {
-    let advice = host.recipe(wanted).ok().and_then(|recipe| recipe.advice).unwrap_or_default();
+    let advice = host.recipe(wanted).ok().and_then(|recipe| recipe.advice).map(|advice| format!(". Note: {advice}"));
     match activity.fired.map(|time| (now() - time) / 60_000) {
         Some(minutes @ ..120) => Finding::Good(format!("last fired {minutes} minutes ago")),
         Some(minutes @ ..2880) => Finding::Good(format!("last fired {} hours ago", minutes / 60)),
@@ -195,6 +206,9 @@ fn firing(host: &dyn Host, activity: Activity, context: &Context, wanted: &Wante
         None if !context.table.settings.ledger => {
             Finding::Good("the ledger is off, so when it last fired is unknown".to_owned())
         }
-        None => Finding::Doubt("it has never fired".to_owned(), format!("have the agent run a command. {advice}")),
+        None => Finding::Doubt(
+            "it has never fired".to_owned(),
+            format!("have the agent run a command{}", advice.unwrap_or_default()),
+        ),
     }
 }

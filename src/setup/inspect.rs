@@ -1,6 +1,6 @@
 //! Reads back what is set up in a host's files.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Map, Value};
@@ -18,6 +18,8 @@ pub struct Installed {
     pub hook: Option<(String, PathBuf)>,
     /// What the recipe wants and the files lack.
     pub missing: Vec<String>,
+    /// What the user has yet to do.
+    pub step: Option<&'static str>,
     /// The settings that switch the hook off, each with its file.
     pub switched_off: Vec<(String, PathBuf)>,
     /// Other condensing tools whose hooks are in the same file.
@@ -39,7 +41,7 @@ pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
                 None
             }
             Content::Whole(_) if !is_written_by_init(&text) => None,
-            Content::Whole(_) if is_our_script(&text) => Some(started(&edit.path)),
+            Content::Whole(_) if is_our_script(&text) => Some(system::program_word(&edit.path)),
             Content::Whole(_) if text.starts_with('{') => {
                 let file: Value = serde_json::from_str(&text).unwrap_or_default();
                 file["hooks"][0]["action"]["command"].as_str().map(str::to_owned)
@@ -77,10 +79,10 @@ pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
     let scripts = recipe.retired.iter().filter(|edit| matches!(edit.content, Content::Whole(_)));
     for edit in scripts {
         if found.hook.is_none() && read(&edit.path)?.is_some_and(|text| is_our_script(&text)) {
-            found.hook = Some((started(&edit.path), edit.path.clone()));
+            found.hook = Some((system::program_word(&edit.path), edit.path.clone()));
         }
     }
-    found.missing.extend(recipe.lacks.map(str::to_owned));
+    found.step = recipe.lacks;
     let thrown = recipe.switches.iter().filter(|switch| is_thrown(switch));
     found.switched_off.extend(thrown.map(|switch| (switch.keys.join("."), switch.path.clone())));
     found.switched_off.sort_unstable();
@@ -90,15 +92,12 @@ pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
     Ok(found)
 }
 
-fn started(script: &Path) -> String {
-    system::program_word(script)
-}
-
 fn is_thrown(Switch { path, keys, off }: &Switch) -> bool {
     let Ok(Some(text)) = read(path) else { return false };
-    let settings: Option<Value> = match path.extension().is_some_and(|extension| extension == "toml") {
-        true => toml::from_str(&text).ok(),
-        false => json::parse(path, &text).ok().and_then(|root| root.to_serde_value()),
+    let settings: Option<Value> = if path.extension().is_some_and(|extension| extension == "toml") {
+        toml::from_str(&text).ok()
+    } else {
+        json::parse(path, &text).ok().and_then(|root| root.to_serde_value())
     };
     let settings = settings.unwrap_or_default();
     let value = keys.iter().fold(&settings, |value, key| &value[key]);

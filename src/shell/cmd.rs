@@ -8,9 +8,14 @@ use super::{Assignment, Command, OUTER, Part, Word};
 pub(super) struct Cmd {
     /// How many `(` are open. Outside of them a `)` is text.
     groups: usize,
+    /// Inside the command of a `for /f`: the quote and bracket that end it.
+    closer: Option<&'static str>,
 }
 
 pub(super) type Cursor<'a> = super::cursor::Cursor<'a, Cmd>;
+
+/// The builtins that take a comma or a semicolon between two paths as they do a blank.
+const TAKE_LISTS: [&str; 5] = ["rd", "rmdir", "del", "erase", "dir"];
 
 fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r')
@@ -25,11 +30,15 @@ impl Cursor<'_> {
     fn list(&mut self) -> Parsed {
         loop {
             self.take_while(|byte| is_blank(byte) || matches!(byte, b'\n' | b'&' | b'|' | b';' | b'@'));
-            if self.peek().is_none() || (self.sees(")") && self.dialect.groups > 0) {
+            if self.peek().is_none() || self.sees_a_closer() {
                 return Ok(());
             }
             self.stages(Self::command, |cursor| Ok((!cursor.sees("||") && cursor.eat("|")).then_some(false)))?;
         }
+    }
+
+    fn sees_a_closer(&self) -> bool {
+        self.dialect.closer.map_or(self.dialect.groups > 0 && self.sees(")"), |closer| self.sees(closer))
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
@@ -59,8 +68,15 @@ impl Cursor<'_> {
         self.eat_keyword("not");
         let is_unary = ["exist", "defined", "errorlevel"].iter().any(|test| self.eat_keyword(test));
         let left = self.word()?.map_or("", |word| word.source(self.text));
-        let more = if is_unary { 0 } else { left.find("==").map_or(2, |_| usize::from(left.ends_with("=="))) };
-        (0..more).try_for_each(|_| self.word().map(drop))
+        if is_unary || (left.contains("==") && !left.ends_with("==")) {
+            return Ok(());
+        }
+        let has_operator = left.ends_with("==");
+        let next = self.word()?.map_or("", |word| word.source(self.text));
+        if !has_operator && (next == "==" || !next.starts_with("==")) {
+            self.word()?;
+        }
+        Ok(())
     }
 
     /// What is between `for` and the command after `do`.
@@ -74,18 +90,20 @@ impl Cursor<'_> {
         self.take_while(is_blank);
         self.expect("(")?;
         self.dialect.groups += 1;
-        if reads_lines && (self.eat("'") || self.eat("`")) {
-            let first = self.tree.commands.len();
+        if let Some(closer) = ["')", "`)"].into_iter().find(|closer| reads_lines && self.eat(&closer[..1])) {
+            let (first, outer) = (self.tree.commands.len(), self.dialect.closer.replace(closer));
             self.nested(|cursor| cursor.framed(Frame::default(), Self::list))?;
+            self.dialect.closer = outer;
+            self.eat(&closer[..1]);
             values.push(Word::of(vec![Part::Substitution { commands: first..self.tree.commands.len(), quoted: true }]));
         }
-        while let Some(value) = self.word()? {
+        while let Some(value) = self.word_or_list(true)? {
             values.push(value);
         }
         self.dialect.groups -= 1;
         self.expect(")")?;
         self.eat_keyword("do");
-        let assignments = vec![Assignment { name: format!("%{name}"), values, is_a_loop: true, exports: false }];
+        let assignments = vec![Assignment { name: format!("%{name}"), values, splits: true, exports: false }];
         self.tree.push(self.frame, Command { assignments, ..Command::default() });
         Ok(())
     }
@@ -93,7 +111,7 @@ impl Cursor<'_> {
     fn simple(&mut self) -> Parsed {
         let mut command = Command { span: self.at..self.at, ..Command::default() };
         // A builtin's name needs no blank after it, as in `rd/s` and `cd..`.
-        for name in ["cd", "rd", "rmdir", "del", "erase", "dir"] {
+        for name in ["cd"].into_iter().chain(TAKE_LISTS) {
             if command.words.is_empty()
                 && (self.sees_glued(name, b"/") || (name == "cd" && self.sees_glued(name, b".\\")))
             {
@@ -103,7 +121,9 @@ impl Cursor<'_> {
         }
         loop {
             if !self.redirect()? {
-                let Some(word) = self.word()? else { break };
+                let name = command.words.first().map_or("", |name| name.source(self.text));
+                let takes_lists = TAKE_LISTS.iter().any(|builtin| builtin.eq_ignore_ascii_case(name));
+                let Some(word) = self.word_or_list(takes_lists)? else { break };
                 command.words.push(word);
             }
         }
@@ -152,14 +172,21 @@ impl Cursor<'_> {
     }
 
     fn word(&mut self) -> Parsed<Option<Word>> {
+        self.word_or_list(false)
+    }
+
+    fn word_or_list(&mut self, takes_lists: bool) -> Parsed<Option<Word>> {
         self.take_while(is_blank);
         let (mut word, mut quoted) = (Word { span: self.at..self.at, parts: Vec::new() }, false);
         while let Some(byte) = self.peek().filter(|&byte| byte != b'\n') {
-            let ends = is_blank(byte) || b"&|<>".contains(&byte) || (byte == b')' && self.dialect.groups > 0);
+            let ends = is_blank(byte) || b"&|<>".contains(&byte) || self.sees_a_closer();
             if ends && !quoted {
                 break;
             } else if let Some(variable) = self.variable() {
                 word.parts.push(variable);
+                self.count_piece()?;
+            } else if takes_lists && !quoted && (self.eat(",") || self.eat(";")) {
+                word.parts.push(Part::Comma);
                 self.count_piece()?;
             } else if self.eat("\"") {
                 quoted = !quoted;
@@ -211,7 +238,7 @@ fn assignment(words: &[Word]) -> Option<Assignment> {
         value.push_char(' ', true);
         value.parts.extend_from_slice(&word.parts);
     }
-    Some(Assignment { name: name.to_ascii_uppercase(), values: vec![value], is_a_loop: false, exports: true })
+    Some(Assignment { name: name.to_ascii_uppercase(), values: vec![value], splits: false, exports: true })
 }
 
 #[cfg(test)]

@@ -132,7 +132,7 @@ impl<'a, D: Default> Cursor<'a, D> {
 
     pub fn define(&mut self, name: String, body: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
         let (first, index) = (self.tree.commands.len(), self.tree.functions.len());
-        self.tree.functions.push(Function { name, commands: first..first, scope: 0 });
+        self.tree.functions.push(Function { name, parameters: Vec::new(), commands: first..first, scope: 0 });
         let frame = self.nested(|cursor| cursor.framed(Frame::of(Kind::Function), body))?;
         let function = &mut self.tree.functions[index];
         (function.commands.end, function.scope) = (self.tree.commands.len(), frame);

@@ -47,7 +47,9 @@ pub struct Line {
 
 #[derive(Debug)]
 pub struct Function {
+    /// In PowerShell it is in small letters, as are the names of its parameters.
     pub name: String,
+    pub parameters: Vec<String>,
     pub commands: Range<usize>,
     pub scope: usize,
 }
@@ -84,7 +86,7 @@ pub struct Assignment {
     pub name: String,
     pub values: Vec<Word>,
     /// Each value may become several, as a loop's and an array's do.
-    pub is_a_loop: bool,
+    pub splits: bool,
     pub exports: bool,
 }
 

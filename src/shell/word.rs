@@ -34,7 +34,7 @@ pub enum Part {
     },
     /// All the values of a PowerShell variable at once.
     List(String),
-    /// What parts the items of a PowerShell array.
+    /// What parts the items of a PowerShell array, or of a list in cmd.
     Comma,
     /// See `OUTER`.
     Outer(String),

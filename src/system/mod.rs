@@ -1,8 +1,9 @@
-//! What the product needs from the operating system: its folders, its own name, and safe ways to write files.
+//! What the product needs from the operating system: its variables and folders, its own name, and safe ways to write files.
 
 mod checkout;
 mod outlet;
 mod own;
+mod text;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -16,6 +17,7 @@ use anyhow::{Context, Result};
 pub use checkout::Checkout;
 pub use outlet::{Outlet, Woken};
 pub use own::*;
+pub use text::*;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]
@@ -35,15 +37,6 @@ pub const RAW_VARIABLES: [&str; 2] = ["RTK_LIKE_RAW", "RTK_DISABLED"];
 
 pub fn wants_raw() -> bool {
     RAW_VARIABLES.into_iter().any(is_set)
-}
-
-/// Text from elsewhere on one line, with whatever a terminal would obey spelled out.
-pub fn safe(text: &str) -> String {
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-pub fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// A folder named by a variable, unless that is unset or empty.
@@ -130,7 +123,8 @@ fn spare_state_in(temp: &Path) -> PathBuf {
 
 /// Locks a file until it is closed. A holder that was suspended must not hold up the agent, so this soon gives up.
 pub fn lock_briefly(file: &fs::File) {
-    for _ in 0..200 {
+    const MILLISECONDS: usize = 200;
+    for _ in 0..MILLISECONDS {
         if !matches!(try_lock(file), Err(fs::TryLockError::WouldBlock)) {
             return;
         }
@@ -157,7 +151,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Unlike `canonicalize`, this follows a link whose target does not exist yet.
 pub fn follow_links(path: &Path) -> PathBuf {
+    // As many as Linux follows.
+    const MOST_LINKS: usize = 40;
     let targets =
         std::iter::successors(Some(path.to_owned()), |link| Some(link.parent()?.join(fs::read_link(link).ok()?)));
-    targets.take(40).last().unwrap_or_else(|| path.to_owned())
+    targets.take(MOST_LINKS).last().unwrap_or_else(|| path.to_owned())
 }

@@ -118,9 +118,10 @@ fn edge(hir: &Hir, at_end: bool) -> ByteSet {
             }
             HirKind::Concat(parts) => {
                 let solid = |part: &Hir| part.properties().minimum_len() != Some(0);
-                let reach = match at_end {
-                    true => &parts[parts.iter().rposition(solid).unwrap_or(0)..],
-                    false => &parts[..parts.iter().position(solid).map_or(parts.len(), |at| at + 1)],
+                let reach = if at_end {
+                    &parts[parts.iter().rposition(solid).unwrap_or(0)..]
+                } else {
+                    &parts[..parts.iter().position(solid).map_or(parts.len(), |at| at + 1)]
                 };
                 reach.iter().fold(ByteSet::default(), |set, part| set.or(bytes(part, at_end)))
             }

@@ -42,6 +42,11 @@ use layers::Layers;
 use schema::Entry;
 use standing::Index;
 
+/// The settings' defaults.
+const BUDGET: usize = 2000;
+const LEDGER_DAYS: u32 = 90;
+const ORIGINALS_DAYS: u32 = 7;
+
 /// What a line says about the output that it will print.
 #[derive(Clone, Debug, Default)]
 pub struct Hint {
@@ -138,12 +143,12 @@ impl Table {
         let settings = Settings {
             route: files().find_map(|file| file.route).unwrap_or_default(),
             prefer: files().find_map(|file| file.prefer).unwrap_or_default(),
-            budget: files().find_map(|file| file.budget).unwrap_or(2000),
+            budget: files().find_map(|file| file.budget).unwrap_or(BUDGET),
             fail_mode: if fails_closed { FailMode::Block } else { FailMode::Allow },
             redact: files().any(|file| file.redact == Some(true)) || system::is_set("RTK_LIKE_REDACT"),
             ledger: switch(|file| file.ledger, true),
-            ledger_days: own().find_map(|file| file.ledger_days).unwrap_or(90),
-            originals_days: own().find_map(|file| file.originals_days).unwrap_or(7),
+            ledger_days: own().find_map(|file| file.ledger_days).unwrap_or(LEDGER_DAYS),
+            originals_days: own().find_map(|file| file.originals_days).unwrap_or(ORIGINALS_DAYS),
             trace: switch(|file| file.trace, false),
             inject: switch(|file| file.inject, true),
             mcp: switch(|file| file.mcp, false),

@@ -84,6 +84,8 @@ fn the_exit_status_tells_what_happened() {
     assert_eq!(printed("cd src"), (1, "".into(), false));
     assert_eq!(printed(FORCE_PUSH), (2, "".into(), true));
     assert_eq!(printed("git reset --hard"), (3, "git reset --hard\n".into(), true));
+    let logged: Vec<_> = sandbox.log(&["--blocked"]).iter().map(|record| record["decision"].clone()).collect();
+    assert_eq!(logged, ["block", "ask"]);
 }
 
 #[test]

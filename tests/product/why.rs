@@ -95,3 +95,10 @@ fn formats_are_listed_and_an_entry_can_be_printed() {
     assert!(sandbox.run(&["rules", "show", "git-force-push-main"]).ok().out.contains("action = \"block\""));
     sandbox.run(&["rules", "show", "nothing"]).fails(1, "nothing");
 }
+
+#[test]
+fn show_finds_the_end_of_a_line_in_the_output_of_windows() {
+    let sandbox = Sandbox::new();
+    sandbox.feed(&["condense"], noisy().replace('\n', "\r\n")).ok();
+    assert_eq!(sandbox.run(&["show", "last", "--grep", "corrupt$"]).ok().out, "FATAL: shard 7 is corrupt\r\n");
+}

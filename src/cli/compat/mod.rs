@@ -67,7 +67,7 @@ const FLAGS_LEFT_OUT: [(&str, &[&str], &str); 5] = [
     ),
     ("gain", &["-F", "--failures"], "use `log`"),
     ("gain", &["--watch"], "use `log --follow`"),
-    ("gain", &["--reset"], "delete the `ledger` folder in the store that `doctor` names"),
+    ("gain", &["--reset"], "use `forget --ledger`"),
     ("init", &["--claude-md"], "use plain `init`; the hook tells the model what it needs to know"),
 ];
 
@@ -225,6 +225,10 @@ impl Alias {
             Self::Pipe { passthrough: true, .. } => condense_as("cat file", None),
             Self::Pipe { filter, .. } => condense_as(&filter.unwrap_or_default().replacen('-', " ", 1), None),
             Self::Read { files, max_lines, tail_lines, line_numbers, .. } => {
+                anyhow::ensure!(
+                    system::HAS_POSIX_SHELL,
+                    "`read` needs cat, head and tail; on Windows use `type` or `Get-Content`"
+                );
                 let cut = max_lines.map(|count| ("head", count)).or(tail_lines.map(|count| ("tail", count)));
                 let start = match (cut, line_numbers) {
                     (None, false) => vec!["cat".to_owned()],

@@ -1,10 +1,10 @@
 //! The long tracebacks of Python test runners, which print each frame's whole function. The project's frames stay
 //! whole; of a library's, the failing statement, the message and the arguments of the call that raised do.
 
-use super::trace::is_foreign;
 use crate::condense::apply::{Row, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Proposals, Trace};
+use crate::condense::origin::is_foreign;
 use crate::condense::text::{is_path, split_number, starts_with_any};
 
 const LONGEST_FRAME: usize = 2000;

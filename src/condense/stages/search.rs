@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::condense::apply::{Row, parse_run, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Change, Class, Kind, Mark, Proposals, Unit};
-use crate::condense::text::{head, is_path, split_number, starts_with_any};
+use crate::condense::text::{drive_length, head, is_path, split_number, starts_with_any};
 use crate::table::Shape;
 
 const LEAST_UNDER_HEADING: usize = 2;
@@ -90,7 +90,9 @@ fn hits_in_context<'r>(rows: &'r [Row]) -> Vec<Hit<'r>> {
 }
 
 fn matched(text: &str) -> Option<Hit<'_>> {
-    let (path, rest) = head(text, LONGEST_PATH).split_once(':')?;
+    let (text, start) = (head(text, LONGEST_PATH), drive_length(text));
+    let (_, rest) = text[start..].split_once(':')?;
+    let path = &text[..text.len() - rest.len() - 1];
     let (number, after) = split_number(rest);
     let numbered = !number.is_empty() && after.starts_with(':');
     // Neither a date, a test's id nor an address names a file.

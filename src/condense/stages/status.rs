@@ -2,10 +2,10 @@
 //!
 //! In another language, or without its first line, a status loses only its advice.
 
-use super::paths;
 use crate::condense::apply::{Row, run_of, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Rank, Trace};
+use crate::condense::folders::by_folder;
 use crate::condense::text::{gather, starts_with_any};
 use crate::table::is_listed;
 
@@ -174,7 +174,7 @@ impl<'r> Status<'r> {
             let mut lines: Vec<_> = alone.into_iter().map(|(at, path)| Draft::new(quoted(path), [at])).collect();
             let (series, others): (Vec<_>, Vec<_>) =
                 plain.chunk_by(|a, b| follows(a.1, b.1)).partition(|run| run.len() > MOST_UNTRACKED);
-            lines.extend(paths::by_folder(&others.concat()));
+            lines.extend(by_folder(&others.concat()));
             lines.extend(series.into_iter().filter_map(|run| {
                 let ((before, first, after), (_, last, _)) = numbered(run[0].1).zip(numbered(run[run.len() - 1].1))?;
                 Some(Draft::new(format!("{before}{{{first}..{last}}}{after}"), run.iter().map(|(at, _)| *at)))

@@ -4,20 +4,13 @@
 use crate::condense::apply::{Row, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Trace, Unit};
+use crate::condense::origin::{Origin, origin};
 use crate::condense::text::{contains_any, is_number, is_record, split_number};
-use crate::table::is_listed;
 
 /// A Python frame quotes at most this many lines.
 const LONGEST_QUOTE: usize = 12;
 /// How many of the innermost library frames stay in a trace that has none of the project's.
 const WITHOUT_PROJECT: usize = 3;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    Project,
-    Library,
-    Runtime,
-}
 
 struct Frame {
     length: usize,
@@ -43,24 +36,6 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         }
         end - start
     });
-}
-
-pub fn is_foreign(place: &str, call: &Call) -> bool {
-    origin(place, "", call) != Origin::Project
-}
-
-fn origin(place: &str, symbol: &str, call: &Call) -> Origin {
-    let lists = call.lists();
-    let is_in = |list: &[String]| is_listed(list, place) || (!symbol.is_empty() && is_listed(list, symbol));
-    if is_in(&lists.project_frames) {
-        Origin::Project
-    } else if is_in(&lists.runtime_frames) {
-        Origin::Runtime
-    } else if is_in(&lists.library_frames) {
-        Origin::Library
-    } else {
-        Origin::Project
-    }
 }
 
 fn frame(rows: &[Row], call: &Call) -> Option<Frame> {

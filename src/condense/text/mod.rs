@@ -51,7 +51,7 @@ pub fn is_record(text: &str) -> bool {
 pub fn is_path(word: &str) -> bool {
     let fits = |byte: u8| byte > b' ' && !b"\"'`<>|;=,{}*?:".contains(&byte);
     word.len() < 400
-        && word.bytes().all(fits)
+        && word[drive_length(word)..].bytes().all(fits)
         && word.bytes().any(|byte| byte == b'/' || byte == b'.')
         && word.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
@@ -64,8 +64,12 @@ pub fn split_path(path: &str) -> (&str, &str) {
 
 /// The first `most` bytes, or fewer to end on a character.
 pub fn head(text: &str, most: usize) -> &str {
-    let end = (0..=most.min(text.len())).rev().find(|&at| text.is_char_boundary(at));
-    &text[..end.unwrap_or(0)]
+    &text[..text.floor_char_boundary(most)]
+}
+
+/// The length of the `C:` that it starts with, whose colon ends no path.
+pub fn drive_length(text: &str) -> usize {
+    if matches!(text.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic()) { 2 } else { 0 }
 }
 
 pub fn tail(text: &str, most: usize) -> &str {

@@ -23,6 +23,10 @@ use crate::system::{self, Folders};
 use crate::table::Routing;
 use permissions::Permissions;
 
+/// The host cuts a longer failure. A longer success goes to a file, of which the model gets the start.
+const LONGEST_FAILURE: u64 = 10_000;
+const LONGEST_RESULT: u64 = 30_000;
+const PREVIEW: u64 = 2_200;
 const EVENTS: [&str; 8] = [
     "PreToolUse",
     "PostToolUse",
@@ -178,11 +182,12 @@ impl Host for Claude {
     }
 
     fn delivered(&self, bytes: u64, failed: bool) -> u64 {
-        match failed {
-            true => bytes.min(10_000),
-            // A longer success goes to a file, of which the model gets the start.
-            false if bytes > 30_000 => 2_200,
-            false => bytes,
+        if failed {
+            bytes.min(LONGEST_FAILURE)
+        } else if bytes > LONGEST_RESULT {
+            PREVIEW
+        } else {
+            bytes
         }
     }
 

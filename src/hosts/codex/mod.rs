@@ -19,6 +19,8 @@ use crate::system;
 use crate::table::Routing;
 use rules::Rules;
 
+/// The host cuts a longer result.
+const LONGEST_RESULT: u64 = 40_000;
 const EVENTS: [&str; 6] = ["PreToolUse", "PostToolUse", "SessionStart", "UserPromptSubmit", "PreCompact", "Stop"];
 const TRACED: [&str; 2] = ["PermissionRequest", "PostCompact"];
 
@@ -44,7 +46,7 @@ impl Host for Codex {
     }
 
     fn claims(&self, payload: &Payload) -> bool {
-        let in_rollout = payload.text("transcript_path").is_some_and(|path| path.contains("/rollout-"));
+        let in_rollout = payload.transcript_has("/rollout-");
         // Claude Code has turn ids only in events of streamed text, which Codex does not send.
         in_rollout || (payload.has("turn_id") && payload.has("model") && !payload.has("message_id"))
     }
@@ -103,7 +105,7 @@ impl Host for Codex {
     }
 
     fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(40_000)
+        bytes.min(LONGEST_RESULT)
     }
 
     fn variables(&self) -> [Option<&'static str>; 2] {

@@ -205,7 +205,7 @@ impl Cursor<'_> {
             } else {
                 values.push(Word::all_arguments());
             }
-            let assignments = vec![Assignment { name, values, is_a_loop: true, exports: false }];
+            let assignments = vec![Assignment { name, values, splits: true, exports: false }];
             self.tree.push(self.frame, Command { span: start..self.at, assignments, ..Command::default() });
         }
         self.skip_blanks();

@@ -1,3 +1,5 @@
+//! Lines of bash, and the commands that they come to.
+
 use crate::shell::*;
 
 fn sinks(text: &str) -> Vec<(String, Sink)> {

@@ -7,6 +7,9 @@ use crate::shell::cursor::Parsed;
 use crate::shell::frame::{Frame, Kind};
 use crate::shell::{Assignment, MAX_LINE, Part, Unparsed, Word, is_name};
 
+/// How many bytes may be looked at in all to tell `((` from `( (`.
+const MOST_LOOKAHEAD: usize = 64 * MAX_LINE;
+
 impl Word {
     pub(super) fn assignment(&self, line: &str) -> Option<Assignment> {
         let (target, _) = self.source(line).split_once('=')?;
@@ -16,7 +19,7 @@ impl Word {
             Some(Part::Bare(text)) if name == target => *text = text.get(name.len() + 1..)?.to_owned(),
             _ => value.parts = vec![Part::Opaque],
         }
-        Some(Assignment { name: name.to_owned(), values: vec![value], is_a_loop: false, exports: false })
+        Some(Assignment { name: name.to_owned(), values: vec![value], splits: false, exports: false })
     }
 }
 
@@ -231,11 +234,11 @@ impl Cursor<'_> {
         });
         // Quoted parentheses can make this look far ahead again and again; the allowance keeps the total linear.
         self.tree.lookahead += close.unwrap_or(rest.len());
-        self.tree.lookahead > 64 * MAX_LINE || close.is_none_or(|index| rest.get(index + 2) == Some(&b')'))
+        self.tree.lookahead > MOST_LOOKAHEAD || close.is_none_or(|index| rest.get(index + 2) == Some(&b')'))
     }
 
     pub fn arithmetic(&mut self) -> Parsed {
-        if self.tree.lookahead > 64 * MAX_LINE {
+        if self.tree.lookahead > MOST_LOOKAHEAD {
             return Err(Unparsed::TooDeep);
         }
         self.nested(|cursor| {

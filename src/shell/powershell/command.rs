@@ -1,15 +1,10 @@
 //! Commands: their names, arguments and redirects.
 
 use super::Cursor;
-use super::text::{is_dash, is_quote};
+use super::text::{ends_an_argument, is_dash, is_quote};
 use crate::shell::cursor::Parsed;
 use crate::shell::frame::{NULL, Redirect};
 use crate::shell::{Command, HOME, Part, Word};
-
-/// Whether the character ends an argument that is not in quotes.
-pub(super) fn ends_an_argument(c: char) -> bool {
-    c.is_whitespace() || ";|&(){},".contains(c)
-}
 
 impl Cursor<'_> {
     pub(super) fn command(&mut self) -> Parsed {

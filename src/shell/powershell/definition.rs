@@ -8,7 +8,7 @@ impl Cursor<'_> {
     pub(super) fn function(&mut self) -> Parsed {
         self.skip_lines();
         let name = self.take_chars(|c| !c.is_whitespace() && !matches!(c, '(' | '{'));
-        self.define(name.rsplit(':').next().unwrap_or(name).to_owned(), Self::signature_and_body)
+        self.define(name.rsplit(':').next().unwrap_or(name).to_lowercase(), Self::signature_and_body)
     }
 
     fn signature_and_body(&mut self) -> Parsed {
@@ -22,17 +22,27 @@ impl Cursor<'_> {
     /// A list of parameters, each of which gets the argument in its position.
     pub(super) fn parameters(&mut self) -> Parsed {
         self.expect("(")?;
-        for position in 1.. {
+        let mut names = Vec::new();
+        loop {
+            let start = self.at;
             self.attributes()?;
+            let is_a_switch = self.text[start..self.at].to_ascii_lowercase().contains("[switch]");
             let Some(variable) = self.variable()? else { break };
-            if let Part::Variable { name, .. } = variable {
-                self.assign(&name, Part::variable(position.to_string()));
+            if let Part::Variable { name, .. } = variable
+                && !is_a_switch
+            {
+                self.assign(&name, Part::variable((names.len() + 1).to_string()));
+                names.push(name);
             }
             self.skip_lines();
             if self.eat("=") {
                 self.skip_lines();
                 self.expression(false)?;
             }
+        }
+        // A function has its scope once its body has been read.
+        if let Some(function) = self.tree.functions.last_mut().filter(|it| it.scope == 0 && it.parameters.is_empty()) {
+            function.parameters = names;
         }
         self.expect(")")
     }

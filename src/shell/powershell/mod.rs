@@ -248,7 +248,7 @@ impl<'a> Cursor<'a> {
         // Only the environment's names are in capitals.
         let exports = name.contains(char::is_uppercase);
         let values = vec![Word::of(vec![value])];
-        let assignments = vec![Assignment { name: name.to_owned(), values, is_a_loop: true, exports }];
+        let assignments = vec![Assignment { name: name.to_owned(), values, splits: true, exports }];
         self.tree.push(self.frame, Command { assignments, ..Command::default() });
     }
 

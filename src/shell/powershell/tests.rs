@@ -1,3 +1,5 @@
+//! Lines of PowerShell, and the commands that they come to.
+
 use crate::shell::*;
 
 /// The commands that have words, with `|` between those, and `?` for a word that has something to expand.

@@ -1,6 +1,5 @@
 //! Text, in quotes or not, and the variables inside it.
 
-use super::command::ends_an_argument;
 use super::{Cursor, is_in_a_name};
 use crate::shell::cursor::Parsed;
 use crate::shell::{HOME, Part, Word};
@@ -20,6 +19,11 @@ pub(super) fn is_quote(c: char) -> bool {
 
 pub(super) fn is_dash(c: char) -> bool {
     matches!(c, '-' | '–' | '—' | '―')
+}
+
+/// Whether the character ends an argument that is not in quotes.
+pub(super) fn ends_an_argument(c: char) -> bool {
+    c.is_whitespace() || ";|&(){},".contains(c)
 }
 
 impl Cursor<'_> {

@@ -39,7 +39,8 @@ impl Outlet {
         let ends = io::pipe()?;
         #[cfg(target_os = "linux")]
         if kind_of(self.descriptor()) == Some(FileType::RegularFile) {
-            let _ = rustix::pipe::fcntl_setpipe_size(&ends.0, 1 << 20);
+            const LARGEST_PIPE: usize = 1 << 20;
+            let _ = rustix::pipe::fcntl_setpipe_size(&ends.0, LARGEST_PIPE);
         }
         Ok(ends)
     }
@@ -86,6 +87,11 @@ pub fn stdout_is_socket() -> bool {
 /// Whether our stderr is a device other than a terminal, such as `/dev/null`.
 pub fn stderr_is_discarded() -> bool {
     kind_of(io::stderr()) == Some(FileType::CharacterDevice) && !io::stderr().is_terminal()
+}
+
+/// Whether the terminal obeys escapes, which here it needs no telling to.
+pub fn enable_escapes() -> bool {
+    true
 }
 
 /// Whether we may draw on the terminal: our job is in the foreground, and nothing is reading keys or a password from it.

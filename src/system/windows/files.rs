@@ -15,6 +15,9 @@ use windows_sys::Win32::Security::{GetTokenInformation, SECURITY_ATTRIBUTES, TOK
 use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, GetShortPathNameW, LockFile};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
+/// The upper half of the offset of the byte that is locked.
+const FAR_AWAY: u32 = 1 << 30;
+
 /// The result of a call that gives zero when it fails.
 pub(super) fn checked(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -92,7 +95,7 @@ pub fn make_executable(_path: &Path) -> io::Result<()> {
 /// so it is taken on one byte far past the end.
 pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
     // SAFETY: the handle is open, and the rest are plain numbers.
-    match checked(unsafe { LockFile(file.as_raw_handle(), 0, 1 << 30, 1, 0) }) {
+    match checked(unsafe { LockFile(file.as_raw_handle(), 0, FAR_AWAY, 1, 0) }) {
         Err(error) if error.raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32) => Err(fs::TryLockError::WouldBlock),
         other => other.map_err(fs::TryLockError::Error),
     }

@@ -74,9 +74,14 @@ pub fn stderr_is_discarded() -> bool {
     kind_of(io::stderr()) == FILE_TYPE_CHAR && !io::stderr().is_terminal()
 }
 
-/// Whether we may draw on the console, which this has obey escapes.
-pub fn terminal_is_free() -> bool {
+/// Has the console obey escapes, and tells whether it does.
+pub fn enable_escapes() -> bool {
     anstyle_query::windows::enable_ansi_colors().unwrap_or(true)
+}
+
+/// Whether we may draw on the console.
+pub fn terminal_is_free() -> bool {
+    enable_escapes()
 }
 
 /// An error once the pipe is empty and has no writer.

@@ -4,7 +4,7 @@ use super::places::Place;
 use super::{Finding, Part};
 use crate::condense::apply::Row;
 use crate::condense::call::Call;
-use crate::condense::text::{contains_any, is_number, is_path, split_number, starts_with_any};
+use crate::condense::text::{contains_any, drive_length, is_number, is_path, split_number, starts_with_any};
 use crate::table::is_listed;
 
 const LONGEST_CHAIN: usize = 200;
@@ -131,7 +131,8 @@ fn severity(message: &str) -> Option<bool> {
 }
 
 fn split(text: &str) -> Option<(Place<'_>, &str)> {
-    let end = memchr::memchr3(b':', b'(', b' ', text.as_bytes()).filter(|&end| end < LONGEST_PATH)?;
+    let start = drive_length(text);
+    let end = start + memchr::memchr3(b':', b'(', b' ', &text.as_bytes()[start..]).filter(|&end| end < LONGEST_PATH)?;
     let (path, rest) = text.split_at(end);
     let (line, after) = split_number(rest.get(1..)?);
     if line.is_empty() || rest.starts_with(' ') || !is_path(path) {

@@ -144,9 +144,10 @@ impl Compiled {
         let names = |matcher: &Option<Matcher>, command: &str| matcher.as_ref().is_some_and(|it| it.is_match(command));
         let commanded = call.commands.iter().any(|command| names(&self.command, command));
         // What `grep` picked out belongs to `grep`, whichever tool it sounds like.
-        self.owns_answers = match call.is_selection() {
-            true => call.hint.selectors.iter().all(|words| names(&self.command, &words.join(" "))),
-            false => commanded || self.layered,
+        self.owns_answers = if call.is_selection() {
+            call.hint.selectors.iter().all(|words| names(&self.command, &words.join(" ")))
+        } else {
+            commanded || self.layered
         };
         self.recognised = commanded && !self.is_ruled_out(call);
         !commanded

@@ -178,6 +178,11 @@ impl<'m, T> Set<'m, T> {
     }
 }
 
+/// Whether the pattern is there and matches.
+pub fn holds(armed: &Option<Armed>, row: &Row) -> bool {
+    armed.as_ref().is_some_and(|armed| armed.is_match(row.text()))
+}
+
 /// Those of the matchers that can match in this window.
 pub fn arm<'m>(matchers: impl IntoIterator<Item = &'m Matcher>, grams: &Grams) -> Set<'m, ()> {
     Set::new(matchers.into_iter().map(|matcher| ((), matcher)), grams)

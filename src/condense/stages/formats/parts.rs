@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compiled::{Compiled, Part as Rule};
-use super::matcher::{Armed, Grams, Set, arm};
+use super::matcher::{Armed, Grams, Set, arm, holds};
 use crate::condense::apply::Row;
 use crate::condense::call::Call;
 use crate::condense::edit::{Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
@@ -262,10 +262,6 @@ impl<'m> Reader<'m> {
         };
         self.parts.iter().enumerate().filter(has_passed).map(|(_, part)| part.clone()).collect()
     }
-}
-
-fn holds(armed: &Option<Armed>, row: &Row) -> bool {
-    armed.as_ref().is_some_and(|armed| armed.is_match(row.text()))
 }
 
 /// If the row matches, the first group that took part; empty if none did.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::compiled::{Compiled, Section};
-use super::matcher::{Armed, Grams, Set, arm};
+use super::matcher::{Armed, Grams, Set, arm, holds};
 use crate::condense::apply::{Row, scan};
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
 use crate::condense::text::alarm::{Alarm, alarm};
@@ -120,8 +120,8 @@ impl<'m> Ready<'m> {
             if !row.is_open() {
                 continue;
             }
-            if matches(&self.start, row) {
-                if matches(&self.unless, row) {
+            if holds(&self.start, row) {
+                if holds(&self.unless, row) {
                     unit = None;
                     continue;
                 }
@@ -130,7 +130,7 @@ impl<'m> Ready<'m> {
                 continue;
             }
             let Some(inside) = &unit else { continue };
-            let ends = matches(&self.end, row);
+            let ends = holds(&self.end, row);
             if !ends || self.rule.inclusive {
                 out.mark_one(at, mark.clone().within(inside));
                 noise.extend(self.drop.is_match(row.text()).then_some(at));
@@ -142,25 +142,21 @@ impl<'m> Ready<'m> {
 
     /// Gives the number of rows that it has examined.
     fn remove(&self, rows: &[Row], start: usize, format: &Compiled, out: &mut Proposals) -> usize {
-        if !format.may_edit(&rows[start]) || !matches(&self.start, &rows[start]) {
+        if !format.may_edit(&rows[start]) || !holds(&self.start, &rows[start]) {
             return 1;
         }
         let hiding = self.rule.action == SectionAction::Hide;
-        let length = match rows[start + 1..].iter().position(|row| matches(&self.end, row)) {
+        let length = match rows[start + 1..].iter().position(|row| holds(&self.end, row)) {
             Some(end) => end + 1 + usize::from(self.rule.inclusive),
             // An end that never came means the tool stopped inside, and what it said there matters.
             None if hiding && self.rule.end.is_some() => return rows.len(),
             None => rows.len() - start,
         };
-        if !rows[start..start + length].iter().any(|row| matches(&self.unless, row)) {
+        if !rows[start..start + length].iter().any(|row| holds(&self.unless, row)) {
             let goes = |&at: &usize| format.may_edit(&rows[at]) && (hiding || self.drop.is_match(rows[at].text()));
             let trace = self.rule.note.clone().map_or(Trace::Nothing, Trace::Count);
             out.because(&format.id).hide(format.kind(), (start..start + length).filter(goes), trace);
         }
         length
     }
-}
-
-fn matches(armed: &Option<Armed>, row: &Row) -> bool {
-    armed.as_ref().is_some_and(|armed| armed.is_match(row.text()))
 }
