@@ -21,10 +21,14 @@ impl Hook<'_> {
         let objection = all.iter().filter_map(|judged| judged.objection()).reduce(Objection::or_stricter);
         let (line, judged) = (call.lines.join("\n"), &all[0]);
         let intent = intent::of(self, call);
-        let judge = || match self.host.judges_again(self.payload) {
-            true => Judge::EarlyHook,
-            false if all.iter().any(Judged::is_proxied) => Judge::HookBeforeProxy,
-            false => Judge::Hook,
+        let judge = || {
+            if self.host.judges_again(self.payload) {
+                Judge::EarlyHook
+            } else if all.iter().any(Judged::is_proxied) {
+                Judge::HookBeforeProxy
+            } else {
+                Judge::Hook
+            }
         };
         let ruling =
             objection.as_ref().map(|objection| (objection, run::ruling(self.context, &line, objection, judge())));

@@ -122,7 +122,8 @@ fn killing_the_runner_leaves_no_orphan() {
     output.read_line(&mut pid).unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
-    sandbox.wait_until(&format!("! ps -o stat= -p {} | grep -q '[SI]'", pid.trim()));
+    let state = if cfg!(target_os = "linux") { "cut -d ' ' -f 3 /proc/PID/stat" } else { "ps -o stat= -p PID" };
+    sandbox.wait_until(&format!("! {} | grep -q '[RSI]'", state.replace("PID", pid.trim())));
 }
 
 #[test]

@@ -5,11 +5,10 @@ use std::io::{self, PipeReader};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::signal::{SIGBREAK, SIGINT};
+use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
@@ -106,15 +105,22 @@ pub fn survive_size_limit() {}
 pub fn exit_zero_on_abort() {}
 
 /// Ctrl-C and Ctrl-Break. The console gives them to the child too, so all that is left to us is to outlive it.
-pub struct Signals(Arc<AtomicBool>);
+pub struct Signals;
+
+static PRESSED: AtomicBool = AtomicBool::new(false);
+
+/// Tells whether the event is dealt with. The console's closing is not, and so ends us.
+extern "system" fn note(event: u32) -> i32 {
+    let is_a_key = matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT);
+    PRESSED.fetch_or(is_a_key, Ordering::Relaxed);
+    is_a_key.into()
+}
 
 impl Signals {
+    /// The C library's `signal` would not do: it drops the handler at each press, until that is set again.
     pub fn catch() -> io::Result<Self> {
-        let pressed = Arc::default();
-        for signal in [SIGINT, SIGBREAK] {
-            signal_hook::flag::register(signal, Arc::clone(&pressed))?;
-        }
-        Ok(Self(pressed))
+        // SAFETY: the handler lives as long as the process, and only sets a flag.
+        checked(unsafe { SetConsoleCtrlHandler(Some(note), 1) }).map(|()| Self)
     }
 
     /// Waits for output, the child's end or a moment. An outlet is found closed only by writing to it.
@@ -125,6 +131,6 @@ impl Signals {
             unsafe { WaitForSingleObject(child.as_raw_handle(), left.subsec_millis()) };
         }
         let readable = pipes.iter().map(|pipe| is_readable(pipe)).collect();
-        Woken { readable, closed: Vec::new(), signalled: self.0.swap(false, Ordering::Relaxed) }
+        Woken { readable, closed: Vec::new(), signalled: PRESSED.swap(false, Ordering::Relaxed) }
     }
 }
