@@ -2,7 +2,7 @@
 //! its parameters in full as `-Name` or `-Name=value`, and then its operands in order.
 
 use super::expand::{Field, MOST_WORDS};
-use super::path::UNKNOWN;
+use super::path::{UNKNOWN, from_home};
 use super::surroundings::Input;
 use crate::table::{Cmdlet, Table, program_name};
 
@@ -143,12 +143,11 @@ fn is_on(name: &str, values: &[Field]) -> bool {
 }
 
 fn options(name: &str, values: &[Field], home: &str) -> Vec<Field> {
-    let option = |value: &Field| Field { text: format!("{name}={}", with_home(value, home).text), ..value.clone() };
+    let option = |value: &Field| Field { text: format!("{name}={}", from_home(&value.text, home)), ..value.clone() };
     values.iter().map(option).collect()
 }
 
 /// It is the cmdlet that expands `~`, so quotes make no difference.
 fn with_home(field: &Field, home: &str) -> Field {
-    let rest = field.text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
-    Field { text: rest.map_or_else(|| field.text.clone(), |rest| format!("{home}{rest}")), ..field.clone() }
+    Field { text: from_home(&field.text, home), ..field.clone() }
 }

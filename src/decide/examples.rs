@@ -2,8 +2,7 @@
 
 use super::Place;
 use super::conditions::Subject;
-use super::walk::Unread;
-use super::walk::Walk;
+use super::walk::{Unread, Walk};
 use crate::shell::Dialect;
 use crate::table::{Action, Layer, Layered, Rule, Table};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::path::{UNKNOWN, is_of_windows};
+use super::path::{UNKNOWN, from_home, is_of_windows};
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Scopes};
 use super::surroundings::{Input, SPLIT};
@@ -207,7 +207,7 @@ impl Expander<'_> {
             "TEMP" | "TMP" => Some(self.place.temp.clone()),
             "USERNAME" => self.place.home.rsplit('/').next().map(str::to_owned),
             "CD" => Some(self.scopes.folder(self.scope).to_owned()),
-            _ => usual.map(|(_, folder)| folder.replacen('~', &self.place.home, 1)),
+            _ => usual.map(|(_, folder)| from_home(folder, &self.place.home)),
         }
     }
 

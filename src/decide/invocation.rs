@@ -89,12 +89,13 @@ impl<'t> Invocation<'t> {
         let operands = || self.arguments.operands.iter().map(|&index| fields[index].text.as_str());
         let input = &self.surroundings.input;
         let text = match self.program() {
-            "echo"
-                if self.surroundings.is_like_windows() && !self.arguments.options.iter().any(|it| it.name == "-e") =>
-            {
-                Some(operands().collect::<Vec<_>>().join(" "))
+            "echo" => {
+                let text = operands().collect::<Vec<_>>().join(" ");
+                // In `C:\new` it is no escape.
+                let has_escapes =
+                    !self.surroundings.is_like_windows() || self.arguments.options.iter().any(|it| it.name == "-e");
+                Some(if has_escapes { text.replace("\\n", "\n") } else { text })
             }
-            "echo" => Some(operands().collect::<Vec<_>>().join(" ").replace("\\n", "\n")),
             "printf" => {
                 let pieces = operands().map(|piece| piece.replace("%s", "").replace("\\n", "\n"));
                 Some(pieces.filter(|piece| !piece.trim().is_empty()).collect::<Vec<_>>().join("\n"))

@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
+pub use crate::system::has_drive;
+
 /// Stands for a folder or value that the line does not tell. It parses as an unknown value too.
 pub const UNKNOWN: &str = "$?";
 /// No file system takes a longer one.
 pub const LONGEST_PATH: usize = 4096;
-
-pub fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
-}
 
 /// Whether a resolved path is on a drive or a network share.
 pub fn is_of_windows(path: &str) -> bool {
@@ -23,6 +21,12 @@ pub fn is_absolute(path: &str) -> bool {
 /// What a path has after a folder, if it is that folder or lies in it.
 pub fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     path.strip_prefix(folder.trim_end_matches('/')).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// A path with the home in place of the `~` that it starts with.
+pub fn from_home(path: &str, home: &str) -> String {
+    let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']));
+    rest.map_or_else(|| path.to_owned(), |rest| format!("{home}{rest}"))
 }
 
 /// Whether a glob is one of those that people write for all that is in a folder.

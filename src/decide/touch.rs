@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::expand::MOST_WORDS;
-use super::path::{LONGEST_PATH, UNKNOWN, below, has_drive, is_absolute, is_everything, resolve};
+use super::path::{LONGEST_PATH, UNKNOWN, below, from_home, has_drive, is_absolute, is_everything, resolve};
 use super::place::{Entry, Place};
 use super::surroundings::{ALL_BELOW, Surroundings};
 use crate::table::{Act, Arguments, Chosen, Matched, Operation};
@@ -69,7 +69,7 @@ impl<'p> Disk<'p> {
         match operation.text.as_deref().filter(|_| !at.remote && !self.is_new(&at.cwd))? {
             "$PROJECT" => self.place.project().filter(|project| below(project, &at.cwd).is_some()).map(str::to_owned),
             "$BRANCH" => self.place.branch(&at.cwd),
-            text => Some(text.strip_prefix('~').map_or(text.to_owned(), |rest| format!("{}{rest}", self.place.home))),
+            text => Some(from_home(text, &self.place.home)),
         }
     }
 

@@ -35,7 +35,7 @@ pub fn suspect(table: &Table, place: &Place, unread: &[Unread]) -> Option<Object
     let (mut walk, mut found, mut since_found) = (Walk::new(table, place), 0, 0_usize);
     for (dialect, (word, after)) in unread.iter().flat_map(|it| words(&it.text).map(|word| (it.dialect, word))) {
         let name = program_name(word);
-        let cmdlet = table.builtin_cmdlet(name).filter(|_| dialect == Dialect::PowerShell);
+        let cmdlet = if dialect == Dialect::PowerShell { table.builtin_cmdlet(name) } else { None };
         let writes = name.starts_with('>');
         since_found += 1;
         let is_shell = |wrapper: &Wrapper| {

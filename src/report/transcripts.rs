@@ -169,7 +169,7 @@ fn claude_call(record: &Value, call: &Value, result: &Value) -> Option<Recorded>
 /// The path in a `file:` URL.
 fn path_in(url: &str) -> PathBuf {
     let path = percent_encoding::percent_decode_str(url.trim_start_matches("file://")).decode_utf8_lossy();
-    path.strip_prefix('/').filter(|rest| rest.get(1..2) == Some(":")).unwrap_or(&path).into()
+    path.strip_prefix('/').filter(|rest| crate::system::has_drive(rest)).unwrap_or(&path).into()
 }
 
 fn codex_call(payload: &Value) -> Option<Recorded> {

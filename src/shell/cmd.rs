@@ -112,11 +112,10 @@ impl Cursor<'_> {
         let mut command = Command { span: self.at..self.at, ..Command::default() };
         // A builtin's name needs no blank after it, as in `rd/s` and `cd..`.
         for name in ["cd"].into_iter().chain(TAKE_LISTS) {
-            if command.words.is_empty()
-                && (self.sees_glued(name, b"/") || (name == "cd" && self.sees_glued(name, b".\\")))
-            {
-                command.words.push(Word::plain(self.at..self.at + name.len(), name));
-                self.at += name.len();
+            let is_glued = |next: u8| next == b'/' || (name == "cd" && matches!(next, b'.' | b'\\'));
+            if self.rest().len() > name.len() && self.eat_caseless(name, is_glued) {
+                command.words.push(Word::plain(command.span.start..self.at, name));
+                break;
             }
         }
         loop {
@@ -136,13 +135,6 @@ impl Cursor<'_> {
             self.tree.push(self.frame, command);
         }
         Ok(())
-    }
-
-    fn sees_glued(&self, name: &str, next: &[u8]) -> bool {
-        let here = self.rest().split_at_checked(name.len());
-        here.is_some_and(|(start, after)| {
-            start.eq_ignore_ascii_case(name.as_bytes()) && after.first().is_some_and(|byte| next.contains(byte))
-        })
     }
 
     fn redirect(&mut self) -> Parsed<bool> {
@@ -243,12 +235,10 @@ fn assignment(words: &[Word]) -> Option<Assignment> {
 
 #[cfg(test)]
 mod tests {
-    use crate::shell::{Command, Dialect, parse_as};
+    use crate::shell::{Dialect, commands_in};
 
     fn commands(text: &str) -> Vec<String> {
-        let words = |command: &Command| command.words.iter().map(|it| it.literal().unwrap_or("?".into())).collect();
-        let line = parse_as(Dialect::Cmd, text).unwrap();
-        line.commands.iter().map(words).map(|words: Vec<_>| words.join("|")).filter(|it| !it.is_empty()).collect()
+        commands_in(Dialect::Cmd, text)
     }
 
     #[test]

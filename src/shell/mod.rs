@@ -165,3 +165,11 @@ pub fn is_name(text: &str) -> bool {
 pub fn split_assignment(text: &str) -> Option<(&str, &str)> {
     text.split_once('=').filter(|(name, _)| is_name(name))
 }
+
+/// The commands that have words, with `|` between those, and `?` for a word that has something to expand.
+#[cfg(test)]
+fn commands_in(dialect: Dialect, text: &str) -> Vec<String> {
+    let line = parse_as(dialect, text).unwrap();
+    let words = |command: &Command| command.words.iter().map(|it| it.literal().unwrap_or("?".into())).collect();
+    line.commands.iter().map(words).map(|words: Vec<_>| words.join("|")).filter(|it| !it.is_empty()).collect()
+}

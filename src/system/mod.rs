@@ -39,6 +39,11 @@ pub fn wants_raw() -> bool {
     RAW_VARIABLES.into_iter().any(is_set)
 }
 
+/// Whether a path starts with a drive of Windows, whichever platform reads it.
+pub fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+}
+
 /// A folder named by a variable, unless that is unset or empty.
 pub fn folder_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).and_then(|value| std::path::absolute(value).ok())

@@ -69,7 +69,7 @@ pub fn head(text: &str, most: usize) -> &str {
 
 /// The length of the `C:` that it starts with, whose colon ends no path.
 pub fn drive_length(text: &str) -> usize {
-    if matches!(text.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic()) { 2 } else { 0 }
+    if crate::system::has_drive(text) { 2 } else { 0 }
 }
 
 pub fn tail(text: &str, most: usize) -> &str {

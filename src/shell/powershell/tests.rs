@@ -2,11 +2,8 @@
 
 use crate::shell::*;
 
-/// The commands that have words, with `|` between those, and `?` for a word that has something to expand.
 fn commands(text: &str) -> Vec<String> {
-    let line = parse_as(Dialect::PowerShell, text).unwrap();
-    let words = |command: &Command| command.words.iter().map(|it| it.literal().unwrap_or("?".into())).collect();
-    line.commands.iter().map(words).map(|words: Vec<_>| words.join("|")).filter(|it| !it.is_empty()).collect()
+    commands_in(Dialect::PowerShell, text)
 }
 
 #[test]
