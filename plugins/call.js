@@ -9,7 +9,7 @@ const BINARY = "rtk-like";
  * @param {string} host
  * @param {object} event
  * @returns {Promise<{
- *   block?: string, ask?: string, command?: string, output?: string, warning?: string,
+ *   block?: string, ask?: string, output?: string, warning?: string,
  *   injection?: { systemPrompt?: string, userContext?: string },
  * }>}
  */

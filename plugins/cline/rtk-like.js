@@ -42,7 +42,6 @@ export default {
     beforeTool: guarded(async ({ snapshot, toolCall, input }) => {
       const reply = await send(snapshot, { toolCall, input });
       if (reply.block) return { skip: true, reason: reply.block };
-      if (reply.command) return { input: { commands: [reply.command] } };
     }),
 
     afterTool: guarded(async ({ snapshot, toolCall, input, result }) => {

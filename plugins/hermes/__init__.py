@@ -30,8 +30,6 @@ def before(tool_name, args, session_id="", tool_call_id="", **_):
     reply = call("pre_tool_call", session_id, tool_name, args, tool_call_id=tool_call_id)
     if "warning" in reply:
         logging.getLogger(__name__).warning(reply["warning"])
-    if "command" in reply:
-        args["command"] = reply["command"]
     return reply if "action" in reply else None
 
 

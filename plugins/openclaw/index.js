@@ -47,7 +47,6 @@ export default {
       if (reply.warning) api.logger?.warn?.(reply.warning);
       if (reply.block) return { block: true, blockReason: reply.block };
       if (reply.ask) return { requireApproval: { title: "Run this command?", description: reply.ask } };
-      if (reply.command) return { params: { command: reply.command } };
     });
 
     const replace = guarded(async (event, { sessionKey, sessionId }) => {

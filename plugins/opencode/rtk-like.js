@@ -19,7 +19,6 @@ export const RtkLike = async ({ directory: cwd, client }) => {
     "tool.execute.before": guarded(async (input, output) => {
       const reply = await call("opencode", { input, output, cwd });
       if (reply.block) return reply.block;
-      if (reply.command) output.args.command = reply.command;
       if (reply.warning) await client.tui.showToast({ body: { message: reply.warning, variant: "warning" } });
     }),
     "tool.execute.after": guarded(async (input, output) => {

@@ -26,7 +26,6 @@ export default function (pi) {
     const approved = async (/** @type {string} */ question) => ctx.ui.confirm("Run this command?", question);
     const refusal = reply.ask && !(await approved(reply.ask).catch(() => false)) ? reply.ask : reply.block;
     if (refusal) return { block: true, reason: refusal };
-    if (reply.command) event.input.command = reply.command;
     if (reply.warning) ctx.ui.notify(reply.warning, "warning");
   });
 

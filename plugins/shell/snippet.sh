@@ -1,4 +1,5 @@
 # shellcheck shell=bash
-# Restarts a host's shell under the runner. It asks first, so that a binary which is missing, broken or older leaves the
-# line to run as it is. The comments are left out when it is written, and the rest has to stay one line.
-: rtk-like; if @BINARY@ run --takes=@HOST@ "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}" 2>/dev/null; then exec @BINARY@ run --take=@HOST@ -- "${ZSH_ARGZERO:-$BASH}" -c "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}"; fi
+# Asks what to do with the rest of the host's script, and does it. A binary that is missing, broken or older gives no
+# answer, and the script then goes on as it is. The binary gets the host's stream as its input, to see what that is.
+# The comments are left out when this is written, and the rest has to stay one line.
+: rtk-like; if rtk_like=$(exec @BINARY@ run --route=@HOST@ "${BASH_EXECUTION_STRING-}${ZSH_EXECUTION_STRING-}" <&2 2>/dev/null); then eval "$rtk_like"; fi; unset rtk_like

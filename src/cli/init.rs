@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::terminal::{self, DIM, GOOD, WARN, complain};
@@ -13,7 +13,7 @@ use crate::hosts::recipe::Wanted;
 use crate::hosts::{self, HOSTS, Host};
 use crate::setup::{self, Change};
 use crate::system;
-use crate::table::FailMode;
+use crate::table::{FailMode, Routing};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,8 +49,8 @@ pub struct Args {
     /// Condense large MCP results too (Claude Code)
     #[arg(long)]
     mcp: bool,
-    /// Which agents get the shell route: those whose commands it leaves as they were, also Codex, or none. With the
-    /// last, Cursor's lines are rewritten. It is one setting for all agents
+    /// How output reaches the condenser: `shell` puts Codex on the shell route, and `rewrite` has Claude Code's and
+    /// Cursor's lines rewritten. It is set for the agent that is named, or else as the default for all
     #[arg(long, value_parser = ["auto", "shell", "rewrite"], conflicts_with = "uninstall")]
     route: Option<String>,
     /// Write a Claude Code plugin into this folder, and leave the settings alone
@@ -61,7 +61,7 @@ pub struct Args {
 fn host_names() -> PossibleValuesParser {
     // The generic dialect's one known host is what people look for here.
     let shown = |name: &str| if name == "generic" { "azure" } else { name }.to_owned();
-    HOSTS.iter().rev().map(|host| PossibleValue::new(shown(host.name())).aliases(host.names().iter().copied())).into()
+    HOSTS.iter().rev().map(|host| PossibleValue::new(shown(host.name)).aliases(host.names())).into()
 }
 
 impl Args {
@@ -71,7 +71,8 @@ impl Args {
             "{} is in a package runner's cache, where hooks cannot count on it. Install it, then run `init` again",
             system::own_path().display()
         );
-        let context = Context::here();
+        let mut context = Context::here();
+        self.choose_route(&mut context)?;
         let settings = &context.table.settings;
         let root = || context.place.needed_project().map(PathBuf::from);
         let wanted = Wanted {
@@ -81,15 +82,16 @@ impl Args {
             trace: self.trace || settings.trace,
             mcp: self.mcp || settings.mcp,
             fails_closed: settings.fail_mode == FailMode::Block,
-            route: self.route.clone().map_or(Ok(settings.route), |name| toml::Value::from(name).try_into())?,
+            route: settings.route,
         };
         let hosts = self.hosts(&wanted)?;
         self.write_settings(&context.folders.config.join("config.toml"))?;
         let mut status = ExitCode::SUCCESS;
         for host in hosts {
             // One agent's broken settings are no reason to leave the others out.
-            if let Err(error) = self.set_up(host, &wanted, &context) {
-                complain(format_args!("{}: {error:#}", host.name()));
+            if let Err(error) = self.set_up(host, &Wanted { route: host.routing(&context), ..wanted.clone() }, &context)
+            {
+                complain(format_args!("{}: {error:#}", host.name));
                 status = ExitCode::FAILURE;
             }
         }
@@ -103,18 +105,36 @@ impl Args {
         Ok(status)
     }
 
-    fn hosts(&self, wanted: &Wanted) -> Result<Vec<&'static dyn Host>> {
-        let name = self.host.as_deref().or(self.plugin.as_ref().map(|_| "claude"));
-        if let Some(host) = name.and_then(hosts::named) {
-            ensure!(self.plugin.is_none() || host.name() == "claude", "--plugin is for Claude Code only");
+    fn named_host(&self) -> Option<&'static Host> {
+        self.host.as_deref().or(self.plugin.as_ref().map(|_| "claude")).and_then(hosts::named)
+    }
+
+    /// Puts `--route` into the settings that the rest of `init` goes by, unless the host cannot have that route.
+    fn choose_route(&self, context: &mut Context) -> Result<()> {
+        let Some(name) = &self.route else { return Ok(()) };
+        let routing: Routing = toml::Value::from(name.as_str()).try_into()?;
+        let Some(host) = self.named_host() else {
+            context.table.settings.route = routing;
+            return Ok(());
+        };
+        if routing == Routing::Shell {
+            host.shell_route.with_context(|| format!("{} has no shell route", host.name))?.check()?;
+        }
+        context.table.settings.routes.insert(host.name.to_owned(), routing);
+        Ok(())
+    }
+
+    fn hosts(&self, wanted: &Wanted) -> Result<Vec<&'static Host>> {
+        if let Some(host) = self.named_host() {
+            ensure!(self.plugin.is_none() || host.name == "claude", "--plugin is for Claude Code only");
             return Ok(vec![host]);
         }
-        let has_files = |host: &&dyn Host| host.recipe(wanted).is_ok_and(|recipe| !recipe.edits.is_empty());
+        let has_files = |host: &&Host| host.set_up.recipe(wanted).is_ok_and(|recipe| !recipe.edits.is_empty());
         let found: Vec<_> = HOSTS
             .into_iter()
             .rev()
             .filter(has_files)
-            .filter(|host| self.uninstall || host.is_present(&wanted.home))
+            .filter(|host| self.uninstall || host.set_up.is_present(&wanted.home))
             .collect();
         match (found.is_empty(), hosts::named("claude")) {
             (false, _) => Ok(found),
@@ -129,28 +149,39 @@ impl Args {
     /// These go into the configuration, because the proxy does not inherit the hook's flags or environment.
     fn write_settings(&self, path: &Path) -> Result<()> {
         let switches = [("redact", self.redact), ("trace", self.trace), ("mcp", self.mcp)];
-        let switched = switches.into_iter().filter_map(|(key, on)| on.then_some((key, toml_edit::Value::from(true))));
-        let keys: Vec<_> = switched.chain(self.route.as_ref().map(|route| ("route", route.into()))).collect();
-        if keys.is_empty() {
+        let switched: Vec<_> = switches.into_iter().filter(|(_, on)| *on).map(|(key, _)| key).collect();
+        if switched.is_empty() && self.route.is_none() {
             return Ok(());
         }
         let text = crate::table::read::text(path)?.unwrap_or_else(|| "version = 1\n".to_owned());
         crate::table::read::parse(path, &text).map_err(|problem| anyhow::anyhow!("{problem}; it is left untouched"))?;
         let mut document: toml_edit::DocumentMut = text.parse()?;
-        for (key, value) in &keys {
-            document[key] = toml_edit::value(value);
+        let mut settings = Vec::new();
+        for key in switched {
+            document[key] = toml_edit::value(true);
+            settings.push(format!("{key} = true"));
+        }
+        match (&self.route, self.named_host()) {
+            (Some(route), Some(host)) => {
+                document["routes"][host.name] = toml_edit::value(route);
+                settings.push(format!("routes.{} = \"{route}\"", host.name));
+            }
+            (Some(route), None) => {
+                document["route"] = toml_edit::value(route);
+                settings.push(format!("route = \"{route}\""));
+            }
+            (None, _) => {}
         }
         if !self.dry_run {
             system::write_atomically(path, document.to_string().as_bytes())?;
         }
         let verb = if self.dry_run { "would set" } else { "set" };
-        let settings: Vec<_> = keys.iter().map(|(key, value)| format!("{key} = {value}")).collect();
         Ok(writeln!(terminal::stdout(), "{verb} {} in {}", settings.join(", "), path.display())?)
     }
 
-    fn set_up(&self, host: &dyn Host, wanted: &Wanted, context: &Context) -> Result<()> {
+    fn set_up(&self, host: &Host, wanted: &Wanted, context: &Context) -> Result<()> {
         let mut out = terminal::stdout();
-        let (name, recipe) = (host.name(), host.recipe(wanted)?);
+        let (name, recipe) = (host.name, host.set_up.recipe(wanted)?);
         if let Some(text) = &recipe.printed {
             ensure!(!self.uninstall, "its hook is not on this machine; delete it in the agent's portal");
             return Ok(write!(out, "{text}")?);

@@ -26,6 +26,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::run::Condensing;
 use crate::system;
 
 const EXAMPLES: &str = "\
@@ -92,7 +93,7 @@ fn dispatch(argv: &[OsString]) -> Result<ExitCode> {
     match words.first().map(|first| first.to_string_lossy()) {
         Some(first) if first == "hook" => return Ok(hook::main(&words)),
         Some(first) if !system::is_own_word(&first) => {
-            return Ok(run::program(&words, false));
+            return Ok(run::program(&words, Condensing::ForAReader));
         }
         Some(first) if first == "run" => {
             if let Some(status) = run::without_parser(&words[1..]) {

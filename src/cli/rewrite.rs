@@ -60,7 +60,7 @@ fn stopped(context: &Context, line: &str, judged: &Judged, objection: Objection)
             ([line, decision, &objection.rule].map(ledger::text), permit.map(Into::into));
         output::record(context, Record { event: Kind::Decision, command, decision, rule, permit, ..Record::default() });
     };
-    let judge = if judged.is_proxied() { Judge::HookBeforeProxy } else { Judge::Hook };
+    let judge = Judge::Hook { call_key: None, is_before_a_proxy: judged.is_proxied() };
     match run::ruling(context, line, &objection, judge) {
         Ruling::Permitted(id) => {
             log("allow", Some(&id));

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::terminal::{self, BAD, DIM, GOOD, safe};
 use crate::decide::{self, Context};
+use crate::hosts::HOSTS;
 use crate::table::read::{self, Cost, nearest};
 use crate::table::{File, Layer, PROJECT_FOLDER, Problem, Table, builtin};
 use crate::{condense, system};
@@ -169,6 +170,8 @@ fn check(context: &Context, named: &[PathBuf]) -> Result<ExitCode> {
         })
         .collect();
     let packs: HashSet<_> = files().filter_map(|file| file.pack.as_ref()).collect();
+    let host_names: Vec<_> = HOSTS.iter().flat_map(|host| host.names()).map(str::to_owned).collect();
+    let hosts: HashSet<_> = host_names.iter().collect();
     let (mut rules, mut examples) = (0, 0);
     for source in table.sources() {
         let (file, text) =
@@ -185,7 +188,8 @@ fn check(context: &Context, named: &[PathBuf]) -> Result<ExitCode> {
             .iter()
             .map(|id| ("disable", id, &ids))
             .chain(file.rule.iter().flat_map(|rule| &rule.overrides).map(|id| ("overrides", id, &ids)))
-            .chain(file.packs.keys().map(|pack| ("packs", pack, &packs)));
+            .chain(file.packs.keys().map(|pack| ("packs", pack, &packs)))
+            .chain(file.routes.keys().map(|host| ("routes", host, &hosts)));
         for (key, name, known) in named.filter(|(_, name, known)| !known.contains(name)) {
             let near =
                 nearest(name, known.iter().map(|known| known.as_str())).map(|near| format!("; did you mean `{near}`?"));

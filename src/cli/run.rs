@@ -1,7 +1,7 @@
 //! `run`, and a program named directly.
 
-use std::ffi::{OsStr, OsString};
-use std::io::{self, ErrorKind, IsTerminal};
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 
@@ -10,7 +10,7 @@ use clap::CommandFactory;
 
 use super::terminal::{complain, report_problems};
 use crate::decide::Context;
-use crate::run::{self, Ending};
+use crate::run::{self, Condensing, Ending, relay, shell_route};
 use crate::table::read::nearest;
 use crate::{hosts, system};
 
@@ -24,6 +24,9 @@ pub struct Args {
     /// The shell for -c
     #[arg(long, default_value = system::SHELL, requires = "line")]
     shell: OsString,
+    /// Condense even if the output goes to a file, a pipe or a variable
+    #[arg(long)]
+    always: bool,
     /// The program and its arguments
     #[arg(trailing_var_arg = true, required_unless_present = "line", value_name = "PROGRAM")]
     words: Vec<OsString>,
@@ -31,32 +34,35 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        Ok(program(&self.line.map_or(self.words, |line| vec![self.shell, "-c".into(), line]), false))
+        let words = self.line.map_or(self.words, |line| vec![self.shell, "-c".into(), line]);
+        Ok(program(&words, if self.always { Condensing::Always } else { Condensing::ForAReader }))
     }
 }
 
-/// The forms that hooks and snippets write. `words` come after `run`.
+/// The forms that hooks, snippets and the runner itself write. `words` come after `run`.
 pub fn without_parser(words: &[OsString]) -> Option<ExitCode> {
-    let host = |flag: &OsStr, name: &str| hosts::named(flag.to_str()?.strip_prefix(name)?);
-    match words {
-        [dashes, argv @ ..] if dashes == "--" && !argv.is_empty() => Some(program(argv, false)),
-        [flag, text] => {
-            let host = host(flag, "--takes=")?;
-            let script = text.to_str().and_then(|text| host.script(text));
-            Some(ExitCode::from(u8::from(!script.is_some_and(|script| run::takes(&hosts::as_caller(host), &script)))))
+    let (flag, rest) = words.split_first()?;
+    let host_after = |name: &str| hosts::named(flag.to_str()?.strip_prefix(name)?);
+    match rest {
+        [_, ..] if flag == "--" => Some(program(rest, Condensing::ForAReader)),
+        [] if flag == relay::FLAG => Some(ExitCode::from(u8::from(relay::pass_on(&Context::here()).is_err()))),
+        [script] => {
+            let code = hosts::shell_code(host_after(hosts::ROUTE)?, script.to_str().unwrap_or_default());
+            let is_given = code.is_some_and(|code| io::stdout().write_all((code + "\n").as_bytes()).is_ok());
+            Some(ExitCode::from(u8::from(!is_given)))
         }
-        [flag, dashes, shell, option, text] if dashes == "--" && option == "-c" => {
-            let host = host(flag, "--take=")?;
-            let script = host.script(text.to_str()?)?;
+        [line, spool, pid] => {
+            let caller = host_after(shell_route::FOLLOW)?.caller();
             std::panic::set_hook(Box::new(|_| {}));
-            Some(end(&shell.to_string_lossy(), run::take(&hosts::as_caller(host), shell, &script)))
+            let ending = shell_route::take_over(&caller, line.to_str()?, spool.as_ref(), pid.to_str()?.parse().ok()?);
+            Some(end("the line", ending))
         }
         _ => None,
     }
 }
 
 /// Ends as the program did, or with 126 or 127 as a shell would.
-pub fn program(argv: &[OsString], raw: bool) -> ExitCode {
+pub fn program(argv: &[OsString], condensing: Condensing) -> ExitCode {
     // A panic in the condenser is caught and the original printed; its message would only pollute the output.
     std::panic::set_hook(Box::new(|_| {}));
     // Freeing the table piece by piece just before the process ends would only keep the caller waiting.
@@ -65,7 +71,7 @@ pub fn program(argv: &[OsString], raw: bool) -> ExitCode {
         report_problems(&context);
     }
     let name = argv.first().map(|name| name.to_string_lossy()).unwrap_or_default();
-    end(&name, run::run(&context, &hosts::caller(), argv, raw))
+    end(&name, run::run(&context, &hosts::caller(), argv, condensing))
 }
 
 fn end(name: &str, ending: Ending) -> ExitCode {
@@ -83,6 +89,10 @@ fn end(name: &str, ending: Ending) -> ExitCode {
             ExitCode::from(126)
         }
         Ending::NotStarted(error) if error.kind() == ErrorKind::NotFound => {
+            if let Ok(file) = which::which(name) {
+                complain(format_args!("{name}: {}", missing_interpreter(&file)));
+                return ExitCode::from(127);
+            }
             let cli = super::Cli::command();
             let subcommands =
                 cli.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
@@ -95,5 +105,17 @@ fn end(name: &str, ending: Ending) -> ExitCode {
             complain(format_args!("{name}: {error}"));
             ExitCode::from(126)
         }
+    }
+}
+
+/// Why a file that is there was "not found".
+fn missing_interpreter(file: &std::path::Path) -> String {
+    let mut start = Vec::new();
+    let _ = std::fs::File::open(file).and_then(|file| file.take(256).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    match start.strip_prefix("#!").and_then(|script| script.split('\n').next()) {
+        Some(line) if line.ends_with('\r') => "cannot execute: its #! line ends in a carriage return (CRLF)".to_owned(),
+        Some(line) => format!("cannot execute: its interpreter is missing: {}", line.trim()),
+        None => "cannot execute: a file that it needs in order to start is missing".to_owned(),
     }
 }

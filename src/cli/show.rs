@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail};
 use regex::bytes::Regex;
 
 use super::terminal;
@@ -14,7 +14,7 @@ use crate::decide::Context;
 use crate::output::{Counted, record};
 use crate::store::accounts;
 use crate::store::ledger::{self, Kind, Record};
-use crate::store::originals::{self, Opened};
+use crate::store::originals::{self, Condition, Opened};
 
 /// Print the original of a condensed output
 #[derive(clap::Args, Default)]
@@ -64,9 +64,9 @@ impl Args {
         if self.why {
             return self.explain(&context);
         }
-        let Opened { id, file, damaged } =
+        let Opened { id, content_id, file, condition } =
             originals::open(&context.folders, &self.id, context.table.settings.originals_days)?;
-        let account: Account = accounts::read(&context.folders, &id).unwrap_or_default();
+        let account: Account = accounts::read(&context.folders, &content_id).unwrap_or_default();
         let (mut output, mut printed) = (Counted::new(BufWriter::new(io::stdout().lock())), Printed::new());
         let copied = self.copy(BufReader::with_capacity(64 << 10, file), &account, &mut printed, &mut output);
         let (size, caller, lines) = (output.size(), crate::hosts::caller(), printed.values().sum::<u64>());
@@ -88,14 +88,17 @@ impl Args {
         if let Some(lines) = copied?.filter(|_| size.bytes == 0) {
             terminal::complain(format_args!("none of the {lines} lines of {id} is selected"));
         }
-        ended(&id, damaged)
+        ended(&id, condition)
     }
 
     /// Asking why is no recall, and the ledger does not count it as one.
     pub fn explain(&self, context: &Context) -> Result<ExitCode> {
-        let Opened { id, file, damaged } =
+        let Opened { id, content_id, file, condition } =
             originals::open(&context.folders, &self.id, context.table.settings.originals_days)?;
-        let account: Account = accounts::read(&context.folders, &id).with_context(|| {
+        if condition == Condition::Growing {
+            bail!("the command of {id} is still running; the fates of its lines are known when it ends");
+        }
+        let account: Account = accounts::read(&context.folders, &content_id).with_context(|| {
             format!(
                 "{id} was stored without the fates of its lines. To get them, pipe `show {id}` into `condense --why`"
             )
@@ -105,7 +108,7 @@ impl Args {
         } else {
             self.copy(BufReader::new(file), &account, &mut Printed::new(), &mut BufWriter::new(io::stdout().lock()))?;
         }
-        ended(&id, damaged)
+        ended(&id, condition)
     }
 
     /// Gives the number of lines if it had to look at all of them.
@@ -163,12 +166,16 @@ impl Args {
     }
 }
 
-/// What is left of a damaged original is still printed, but never passed off as the whole.
-fn ended(id: &str, damaged: bool) -> Result<ExitCode> {
-    ensure!(
-        !damaged,
-        "{id} is damaged: this is not the output that was stored. Run the command again with RTK_LIKE_RAW=1"
-    );
+/// What there is of an original is printed in any case, but a part is never passed off as the whole.
+fn ended(id: &str, condition: Condition) -> Result<ExitCode> {
+    match condition {
+        Condition::Intact => {}
+        Condition::Growing => terminal::complain(format_args!("the command of {id} is still running")),
+        Condition::BrokenOff => terminal::complain(format_args!("the command of {id} was killed before its end")),
+        Condition::Damaged => {
+            bail!("{id} is damaged: this is not the output that was stored. Run the command again with RTK_LIKE_RAW=1")
+        }
+    }
     Ok(ExitCode::SUCCESS)
 }
 

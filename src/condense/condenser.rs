@@ -9,7 +9,7 @@ use super::pipeline::{CLEANING, FITTING, Memory, READING};
 use super::render;
 use super::stages::diff;
 use super::stages::formats::Formats;
-use super::text::tokens::estimate_tokens;
+use super::text::tokens::{characters, estimate_tokens};
 use super::window::Window;
 use crate::table::{Hint, Table};
 
@@ -27,6 +27,9 @@ const GENEROUS: usize = 2;
 /// Each cut reads the backlog again, so one is put off until there is this much to choose from.
 const MOST_UNFITTED_BYTES: usize = 384 << 10;
 const MOST_UNFITTED_ROWS: usize = 6 << 10;
+/// Text that is too long for the host is fitted again with at most this share of the budget, down to the smallest.
+const SQUEEZE: f64 = 0.9;
+const SMALLEST_BUDGET: usize = 16;
 /// Only keeps the arithmetic on a budget from overflowing.
 const LARGEST_BUDGET: usize = 1 << 22;
 
@@ -52,6 +55,9 @@ pub struct Condenser<'a> {
     pending: u64,
     measured: Vec<u8>,
     pace: Pace,
+    /// How many characters the next flush, or the end, may have.
+    room: Option<usize>,
+    is_inside_a_patch: bool,
     outcome: Outcome,
 }
 
@@ -78,6 +84,8 @@ impl<'a> Condenser<'a> {
             pending: 0,
             measured: Vec::new(),
             pace: Pace::default(),
+            room: None,
+            is_inside_a_patch: false,
             outcome: Outcome::default(),
         }
     }
@@ -105,17 +113,63 @@ impl<'a> Condenser<'a> {
         diff::ends_unsettled(&self.window.contents())
     }
 
+    /// Whether what has been delivered ends inside a file of a patch, where no other text may follow yet.
+    pub fn is_inside_a_patch(&self) -> bool {
+        self.is_inside_a_patch
+    }
+
+    pub fn has_pending(&self) -> bool {
+        self.pending > 0
+    }
+
+    pub fn hidden_lines(&self) -> u64 {
+        self.outcome.account.hidden_lines()
+    }
+
+    /// Says how many characters the host has room for in what is given next.
+    pub fn set_room(&mut self, characters: Option<usize>) {
+        self.room = characters;
+    }
+
     /// Gives what is pending while the command still runs. `None` means: print the bytes pushed since the last flush
-    /// unchanged.
+    /// unchanged. Once the flushes have had their share, or the room is too small, it gives only a sign of life.
     ///
     /// The window stays, and is read from its start again next time, so a flush cannot change what a later line is
     /// taken for.
     pub fn flush(&mut self) -> Option<Vec<u8>> {
+        let allowance = self.pace.allowance(self.budget);
+        if let Some(allowance) = allowance
+            && self.room.is_none_or(|room| self.pending <= room as u64)
+        {
+            return self.deliver_so_far(allowance);
+        }
         let carried = self.memory.carried().clone();
-        let text = match self.pace.allowance(self.budget) {
-            Some(allowance) => self.deliver(allowance, self.window.whole_lines()),
-            None => Some(self.sign_of_life()),
-        };
+        let bytes = self.window.contents();
+        let mut sheet = Sheet::new(&bytes, self.window.first_line(), &self.sent);
+        sheet.keep_latest();
+        self.memory.run(READING, &mut sheet, &self.call);
+        sheet.close();
+        *self.memory.carried() = carried;
+        let rows: Vec<&Row> = self.backlog.rows().iter().chain(sheet.rows()).collect();
+        if let Some(allowance) = allowance
+            && self.room.is_none_or(|room| characters(&render::text(rows.iter().copied())) <= room)
+        {
+            return self.deliver_so_far(allowance);
+        }
+        self.outcome.changed = true;
+        Some(self.pace.sign_of_life(&rows, self.budget, self.window.open_bytes() > 0, self.room).into_bytes())
+    }
+
+    /// A flush for a reader that is about to look: it gives all that is pending, however short that has to be made.
+    pub fn report(&mut self) -> Option<Vec<u8>> {
+        let allowance = self.pace.renew(self.budget);
+        self.deliver_so_far(allowance)
+    }
+
+    fn deliver_so_far(&mut self, budget: usize) -> Option<Vec<u8>> {
+        let carried = self.memory.carried().clone();
+        let text = self.deliver(budget, self.window.whole_lines());
+        self.is_inside_a_patch = self.memory.carried().patch.is_inside_a_file();
         *self.memory.carried() = carried;
         text
     }
@@ -151,6 +205,9 @@ impl<'a> Condenser<'a> {
         self.call.budget = self.budget;
         let mut sheet = Sheet::new(&bytes, first, &sent);
         self.window.clipped().for_each(|line| sheet.note_clipped(line));
+        if !self.call.has_ended && !self.call.is_overflowing {
+            sheet.keep_latest();
+        }
         self.memory.run(READING, &mut sheet, &self.call);
         sheet.close();
         sheet.prepend(rest_of_line);
@@ -167,9 +224,33 @@ impl<'a> Condenser<'a> {
         self.backlog.keep(sheet);
     }
 
+    /// Fits the backlog to ever smaller budgets, until the host has room for it.
+    fn squeeze(&mut self, room: usize) {
+        loop {
+            let length = characters(&render::text(self.backlog.rows()));
+            if length <= room || self.call.budget <= SMALLEST_BUDGET {
+                return;
+            }
+            // What the budget does not cover, such as the marks of gaps, shrinks too, so half of the excess is aimed at.
+            let share = (room as f64 / length as f64).sqrt().min(SQUEEZE);
+            self.call.budget = (self.call.budget as f64 * share) as usize;
+            let mut sheet = Sheet::new(&[], self.window.first_line(), &[]);
+            sheet.prepend(self.backlog.take_rows());
+            if !self.call.has_ended {
+                sheet.keep_latest();
+            }
+            self.memory.run(FITTING, &mut sheet, &self.call);
+            sheet.resolve();
+            self.backlog.keep(sheet);
+        }
+    }
+
     /// Gives the text for all that is pending, and accounts for the lines up to `end`.
     fn deliver(&mut self, budget: usize, end: u64) -> Option<Vec<u8>> {
         self.digest(budget);
+        if let Some(room) = self.room {
+            self.squeeze(room);
+        }
         let backlog = std::mem::take(&mut self.backlog);
         let goes_on = !self.call.has_ended && self.memory.carried().patch.is_inside_a_file();
         let waiting = if goes_on { render::still_waiting(backlog.rows()) } else { Vec::new() };
@@ -184,7 +265,8 @@ impl<'a> Condenser<'a> {
 
         // Once part of a patch is hidden, the raw rest of it would not apply.
         let goes_on_hiding = self.outcome.changed && backlog.cuts_an_answer();
-        let due = self.pace.is_postponing() || goes_on_hiding || self.is_worth_a_marker(&text);
+        let is_needed = self.pace.is_postponing() || goes_on_hiding || self.host_would_cut();
+        let due = is_needed || self.is_worth_a_marker(&text);
         if due {
             backlog.report(end, &mut self.outcome.account, &mut self.outcome.removed);
             self.backlog = Backlog::of(waiting.iter().rev().map(|&at| backlog.rows()[at].clone()).collect());
@@ -204,14 +286,10 @@ impl<'a> Condenser<'a> {
         due.then_some(text)
     }
 
-    fn sign_of_life(&mut self) -> Vec<u8> {
-        let bytes = self.window.contents();
-        let mut sheet = Sheet::new(&bytes, self.window.first_line(), &self.sent);
-        self.memory.run(READING, &mut sheet, &self.call);
-        sheet.close();
-        let rows: Vec<&Row> = self.backlog.rows().iter().chain(sheet.rows()).collect();
-        self.outcome.changed = true;
-        self.pace.sign_of_life(&rows, self.budget, self.window.open_bytes() > 0).into_bytes()
+    /// Whether the pending bytes are too many to pass unchanged.
+    fn host_would_cut(&self) -> bool {
+        let unmeasured = self.pending - self.measured.len() as u64;
+        self.room.is_some_and(|room| characters(&self.measured) as u64 + unmeasured > room as u64)
     }
 
     fn is_worth_a_marker(&self, text: &[u8]) -> bool {

@@ -24,4 +24,4 @@ pub use account::{Account, Fate, Span};
 pub use condenser::{Condenser, Options, Outcome};
 pub use examples::check_examples;
 pub use text::alarm::{Alarm, alarm};
-pub use text::tokens::estimate_tokens;
+pub use text::tokens::{characters, estimate_tokens};

@@ -14,6 +14,8 @@ const SHARED: usize = 2;
 /// A flush that would get less than one part in this many of a budget is put off.
 const LEAST_PART: usize = 8;
 const LONGEST_NEWS: usize = 240;
+/// Each time that the reader looks, the flushes get one part in this many of a budget at least.
+const PART_FOR_A_LOOK: usize = 2;
 /// What the note above a sign of life costs.
 const NOTE_TOKENS: usize = 8;
 
@@ -21,7 +23,7 @@ const NOTE_TOKENS: usize = 8;
 pub struct Pace {
     spent: usize,
     spent_on_news: usize,
-    /// Flushes that were answered with a sign of life only.
+    /// Flushes that were answered with a sign of life only, since the last that delivered.
     postponed: u64,
     /// The last line that a sign of life has covered.
     examined: u64,
@@ -35,40 +37,56 @@ impl Pace {
         (left > budget / LEAST_PART).then(|| left.min(budget))
     }
 
-    pub fn charge(&mut self, tokens: usize) {
-        self.spent += tokens;
+    /// The reader is about to look. Gives the budget for what is pending.
+    pub fn renew(&mut self, budget: usize) -> usize {
+        self.spent = self.spent.min(budget * SHARED - budget / PART_FOR_A_LOOK);
+        self.allowance(budget).unwrap_or(budget)
     }
 
-    /// Whether lines are being held back for the final report.
+    /// All that was pending has been delivered, at this cost.
+    pub fn charge(&mut self, tokens: usize) {
+        self.spent += tokens;
+        self.postponed = 0;
+    }
+
+    /// Whether lines are being held back for a later report.
     pub fn is_postponing(&self) -> bool {
         self.postponed > 0
     }
 
-    /// New kinds of error, a prompt, and the latest line at ever longer intervals.
-    pub fn sign_of_life(&mut self, rows: &[&Row], budget: usize, unended: bool) -> String {
+    /// New kinds of error, and the latest line. Where the host's `room` is limited, a sign with nothing new in it comes
+    /// at ever longer intervals, and none that does not fit.
+    pub fn sign_of_life(&mut self, rows: &[&Row], budget: usize, unended: bool, room: Option<usize>) -> String {
         self.postponed += 1;
-        let mut shown = Vec::new();
         // Nothing may come between the parts of a patch.
         if rows.iter().any(|row| row.is_rigid()) {
             return String::new();
         }
         let is_fresh = |row: &&&Row| row.extent().0 > self.examined && *row.form() == Form::Line && !row.is_blank();
         let fresh: Vec<_> = rows.iter().filter(is_fresh).collect();
-        for (at, row) in fresh.iter().enumerate() {
-            let latest = at + 1 == fresh.len();
-            let urgent = row.is_wanted() || (latest && unended) || alarm(row.text()) == Alarm::Error;
-            let news = urgent && self.spent_on_news < budget && self.reported.insert(template_of(row.text()));
-            if news || (latest && self.postponed.is_power_of_two()) {
-                let text = shorten(row.text(), LONGEST_NEWS);
-                self.spent_on_news += estimate_tokens(text.as_bytes()) as usize + NOTE_TOKENS;
-                shown.push(text);
-            }
-        }
         // A line that has not ended keeps its number, and the rest of it is still to come.
         self.examined = rows.last().map_or(self.examined, |row| row.extent().1 - u64::from(unended));
-        if shown.is_empty() {
-            return String::new();
-        }
-        format!("[… still running; the rest follows at the end]\n{}\n", shown.join("\n"))
+        let Some((latest, earlier)) = fresh.split_last() else { return String::new() };
+
+        let mut shown: Vec<_> = earlier.iter().filter(|row| is_urgent(row) && self.is_news(row, budget)).collect();
+        let ends_with_news = (unended || is_urgent(latest)) && self.is_news(latest, budget);
+        let is_due = ends_with_news || !shown.is_empty() || room.is_none() || self.postponed.is_power_of_two();
+        shown.push(latest);
+        let lines: Vec<_> = shown.iter().map(|row| shorten(row.text(), LONGEST_NEWS)).collect();
+        let text = format!("[… still running; what is left out here follows later]\n{}\n", lines.join("\n"));
+        if is_due && room.is_none_or(|room| text.len() <= room) { text } else { String::new() }
     }
+
+    /// Whether a line is of a kind that no sign of life has shown, and there are tokens left for it.
+    fn is_news(&mut self, row: &Row, budget: usize) -> bool {
+        let is_news = self.spent_on_news < budget && self.reported.insert(template_of(row.text()));
+        if is_news {
+            self.spent_on_news += estimate_tokens(shorten(row.text(), LONGEST_NEWS).as_bytes()) as usize + NOTE_TOKENS;
+        }
+        is_news
+    }
+}
+
+fn is_urgent(row: &Row) -> bool {
+    row.is_wanted() || alarm(row.text()) == Alarm::Error
 }

@@ -27,6 +27,7 @@ mod scopes;
 mod secrets;
 mod surroundings;
 mod touch;
+mod typed;
 mod unread;
 mod walk;
 mod wrapped;

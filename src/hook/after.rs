@@ -4,11 +4,12 @@ use std::fs::File;
 
 use super::call::{Hook, key_of};
 use super::intent;
-use crate::hosts::{Answer, Call, Outcome, Prints};
-use crate::output::{Storing, Stream, Summary, is_marked};
+use crate::hosts::{Answer, Call, Outcome, Prints, Reader};
+use crate::output::{Room, Storing, Stream, Summary, is_marked};
 use crate::shell::Dialect;
 use crate::store::ledger::{self, Record};
-use crate::store::recent::{self, Note, Recent, Topic};
+use crate::store::recent::{self, About, Capacity, Recent, State};
+use crate::table::Hint;
 
 /// No host takes a longer result, so past this the host's own handling is left in place.
 const MAX_REPLACEMENT: usize = 4 << 20;
@@ -26,25 +27,40 @@ impl Hook<'_> {
         let dialects = if call.lines.is_empty() { &[Dialect::Bash] } else { self.dialects(call) };
         let readings = self.context.readings(dialects, &line);
         let judged = &readings[0];
-        let before = Recent::read(&self.context.folders).take(&key_of(call, &line), self.session, |_| true);
-        let intent = before.as_ref().map_or_else(|| intent::of(self, call), |note| note.intent.clone());
-        let is_offered = before.as_ref().is_some_and(|note| note.topic == Topic::Line);
-        if let Some(name) = outcome.background.as_ref().filter(|_| !is_offered) {
-            let lines = vec![self.noted(&line)];
-            self.note(Note { topic: Topic::Background, id: recent::key(&[name]), lines, ..Note::default() });
+        let before = self.settle(&key_of(call, &line));
+        let intent = before.as_ref().map_or_else(|| intent::of(self, call), |noted| noted.intent.clone());
+        let is_offered = before.as_ref().is_some_and(|noted| noted.is_offered);
+        let has_run_under_us = before.as_ref().is_some_and(|it| it.state == State::Started || !it.proxies.is_empty());
+        if let Some(name) = &outcome.background
+            && !is_offered
+            && let Some(line) = self.noted(&line)
+        {
+            self.note(About::Background { task_key: recent::key(&[name]), line });
         }
         // A runner has counted its own output, and a second hook on this event finds the marker.
-        let mut counted = judged.is_proxied()
-            || before.as_ref().is_some_and(|note| note.has_proxies() || is_offered && note.has_run())
-            || is_marked(&outcome.output);
+        let mut counted = judged.is_proxied() || has_run_under_us || is_marked(&outcome.output);
         if counted || is_offered {
-            // In a sandbox the runner can take no key, and only its record shows that it ran.
+            // In a sandbox the runner cannot mark the call as started, and only its record shows that it ran.
             let adopted = self.adopt_spare();
-            counted |= before.as_ref().is_some_and(|note| adopted.contains(&note.id));
+            counted |= before.as_ref().is_some_and(|noted| adopted.contains(&noted.id));
         }
+        let reader = match &before {
+            Some(noted) if noted.is_for_a_script => Reader::Script,
+            Some(noted) => Reader::Model(noted.terms.unwrap_or(self.host.terms)),
+            None => self.host.reader(self.payload, self.context, judged),
+        };
+        // Other tools have other limits.
+        let capacity = match reader {
+            Reader::Model(terms) if !call.lines.is_empty() => terms.capacity,
+            _ => None,
+        };
         let mut hint = judged.hint();
         hint.exact |= counted || readings[1..].iter().any(|other| other.hint().exact);
-        let condensed = replaceable.then(|| self.condense(outcome, &hint, intent.as_deref())).flatten();
+        let condensed = if replaceable && reader != Reader::Script {
+            self.condense(outcome, &hint, intent.as_deref(), capacity)
+        } else {
+            None
+        };
         let (text, summary) = condensed.unzip();
         if counted && !settings.trace && text.is_none() {
             return Answer::Pass;
@@ -54,7 +70,7 @@ impl Hook<'_> {
         let sized = if counted { Record::default() } else { summary.record() };
         self.record(Record {
             event: if counted { ledger::Kind::Other } else { ledger::Kind::Result },
-            call: call.id.as_deref().or(before.as_ref().map(|note| note.id.as_str())).map(Into::into),
+            call: call.id.as_deref().or(before.as_ref().map(|noted| noted.id.as_str())).map(Into::into),
             tool: ledger::text(&call.tool),
             command: ledger::text(&line).filter(|line| !line.is_empty()),
             rule: rule.map(Into::into),
@@ -64,15 +80,24 @@ impl Hook<'_> {
             status: outcome.status,
             failed: Some(outcome.failed || outcome.status.is_some_and(|status| status != 0)),
             duration_ms: outcome.duration_ms,
+            host_limit: capacity.map(|capacity| capacity.limit(outcome.status) as u64),
             text: ledger::text(&outcome.output),
             ..sized
         });
         text.map(Answer::Replace).unwrap_or_default()
     }
 
+    /// The call's note as it was before this. A hook that is registered twice has written two, and settles each.
+    fn settle(&self, key: &str) -> Option<recent::Call> {
+        let mut recent = Recent::read(&self.context.folders);
+        let noted = recent.calls_with(key, self.session).find(|noted| noted.call.state != State::Settled)?;
+        recent.advance(&noted, State::Settled);
+        Some(noted.call)
+    }
+
     fn adopt_spare(&self) -> Vec<String> {
         let folders = &self.context.folders;
-        let sandboxed = self.host.sandbox_temp().map(|temp| folders.with_temp(&temp));
+        let sandboxed = self.host.sandbox_temp.map(|temp| folders.with_temp(&temp()));
         [folders].into_iter().chain(&sandboxed).flat_map(ledger::adopt_spare).collect()
     }
 
@@ -83,9 +108,11 @@ impl Hook<'_> {
             Prints::Paths => Some("find .".to_owned()),
             // Without its line, the output may be that of a file read.
             Prints::Background(name) => {
-                let (id, recent) = (recent::key(&[name]), Recent::read_all(&self.context.folders));
-                let note = recent.notes(self.session).find(|note| note.topic == Topic::Background && note.id == id)?;
-                note.lines.into_iter().find(|line| !line.is_empty())
+                let key = recent::key(&[name]);
+                Recent::read_all(&self.context.folders).notes(self.session).find_map(|note| match note.about {
+                    About::Background { task_key, line } if task_key == key => Some(line),
+                    _ => None,
+                })
             }
         }
     }
@@ -94,14 +121,16 @@ impl Hook<'_> {
     fn condense(
         &self,
         outcome: &Outcome,
-        hint: &crate::table::Hint,
+        hint: &Hint,
         intent: Option<&str>,
+        capacity: Option<Capacity>,
     ) -> Option<(String, Summary)> {
         if hint.exact && !self.context.table.settings.redact {
             return None;
         }
         let mut text = Vec::new();
-        let mut stream = Stream::new(self.context, hint, intent, Storing::IfCondensed, &mut text);
+        let mut stream =
+            Stream::new(self.context, hint, intent, Storing::IfCondensed, &mut text).within(Room::new(capacity, 0));
         match outcome.spilled.as_ref().filter(|_| !hint.exact) {
             // What the payload holds is then only a part, and condensing that would pass it off as the whole.
             Some(path) => stream.push_all(File::open(path).ok().filter(|_| path.is_file())?).ok()?,

@@ -2,12 +2,12 @@
 
 use super::call::{Hook, key_of};
 use super::intent;
-use crate::decide::{Judged, Objection, Verdict};
-use crate::hosts::{Allowed, Answer, Call, Route, Way};
+use crate::decide::{Judged, Objection, Rewrite, Verdict};
+use crate::hosts::{Allowed, Answer, Call, Reader, Route, Way};
 use crate::run::{self, Judge, Ruling};
 use crate::shell::{Dialect, Unparsed};
 use crate::store::ledger::{self, Record};
-use crate::store::recent::{self, Note, Recent, Topic};
+use crate::store::recent::{self, About, Proxy};
 use crate::system;
 
 /// A note has to stay small.
@@ -21,17 +21,8 @@ impl Hook<'_> {
         let objection = all.iter().filter_map(|judged| judged.objection()).reduce(Objection::or_stricter);
         let (line, judged) = (call.lines.join("\n"), &all[0]);
         let intent = intent::of(self, call);
-        let judge = || {
-            if self.host.judges_again(self.payload) {
-                Judge::EarlyHook
-            } else if all.iter().any(Judged::is_proxied) {
-                Judge::HookBeforeProxy
-            } else {
-                Judge::Hook
-            }
-        };
-        let ruling =
-            objection.as_ref().map(|objection| (objection, run::ruling(self.context, &line, objection, judge())));
+        let ruling = objection.as_ref().map(|objection| (objection, self.ruling(call, &line, &all, objection)));
+        let reader = self.host.reader(self.payload, self.context, judged);
         let mut permit = None;
         let Route { answer, rewrite } = match ruling {
             Some((objection, Ruling::Stopped(advice))) => self.stop(objection, &advice, intent.as_deref()).into(),
@@ -41,12 +32,13 @@ impl Hook<'_> {
                 Route::default()
             }
             None if !may_change => Route::default(),
-            None => self.host.route(&Allowed {
+            None => self.host.protocol.route(&Allowed {
                 payload: self.payload,
                 context: self.context,
                 line: &line,
                 judged,
                 cautious: self.cautious,
+                reader,
             }),
         };
         let id = call.id.clone().unwrap_or_else(|| format!("{}-{}", crate::store::now(), std::process::id()));
@@ -76,40 +68,65 @@ impl Hook<'_> {
         });
         if decision != Verdict::Block {
             let runs = if let Answer::Rewrite { line, .. } = &answer { line } else { &line };
-            let mut note = Note { id, keys: vec![key_of(call, runs)], intent, ..Note::default() };
-            for proxied in rewrite.iter().flat_map(|rewrite| &rewrite.proxied).take(MOST_PROXIES) {
-                note.keys.push(recent::key(&proxied.words));
-                note.lines.push(self.noted(&proxied.pipeline));
-            }
-            if may_change && !note.has_proxies() && self.way() == Way::Shell {
-                self.offer(runs, judged, &mut note);
-            }
-            self.note(note);
+            let proxies = self.proxies(judged, rewrite.as_ref());
+            let is_for_a_script = reader == Reader::Script;
+            self.note(About::Call(recent::Call {
+                id,
+                key: key_of(call, runs),
+                line_key: recent::line_key(runs),
+                intent,
+                terms: if let Reader::Model(terms) = reader { Some(terms) } else { None },
+                is_for_a_script,
+                is_offered: may_change && !is_for_a_script && proxies.is_empty() && self.offers(judged),
+                proxies,
+                ..recent::Call::default()
+            }));
         }
         (answer, judged.past_limit().filter(|_| objection.is_none()).cloned())
     }
 
-    /// Lets the runner take the line, unless it has to run as it is.
-    fn offer(&self, line: &str, judged: &Judged, note: &mut Note) {
-        let key = recent::line_key(line);
-        let Some(offer) = self.host.offer(self.payload) else {
-            // The same line may have been offered before, and then never have run.
-            let mut recent = Recent::read_all(&self.context.folders);
-            while recent.take(&key, self.session, |_| true).is_some() {}
-            return;
+    fn ruling(&self, call: &Call, line: &str, readings: &[Judged], objection: &Objection) -> Ruling {
+        let call_key = call.id.as_deref().map(|id| recent::key(&[self.session.unwrap_or_default(), id]));
+        let judge = if self.host.protocol.judges_again(self.payload) {
+            Judge::EarlyHook
+        } else {
+            Judge::Hook { call_key: call_key.as_deref(), is_before_a_proxy: readings.iter().any(Judged::is_proxied) }
         };
-        let is_exact = judged.hint().exact;
-        if !judged.is_proxied() && (!is_exact || self.context.table.settings.redact) {
-            (note.topic, note.patience_ms) = (Topic::Line, offer.patience_ms);
-            note.keys.push(key);
-        }
+        run::ruling(self.context, line, objection, judge)
+    }
+
+    /// Those that the model has typed, and those that the rewrite adds.
+    fn proxies(&self, judged: &Judged, rewrite: Option<&Rewrite>) -> Vec<Proxy> {
+        let typed = judged.typed_proxies().map(|typed| Proxy {
+            key: recent::proxy_key(typed.words, typed.is_fixed),
+            pipeline: None,
+            is_redirected: typed.is_redirected,
+        });
+        let added = rewrite.into_iter().flat_map(|rewrite| &rewrite.proxied).map(|proxied| Proxy {
+            key: recent::proxy_key(&proxied.words, true),
+            pipeline: self.noted(&proxied.pipeline),
+            is_redirected: false,
+        });
+        let proxies: Vec<_> = typed.chain(added).take(MOST_PROXIES + 1).collect();
+        // Of more than fit, one that is left out might be redirected, so none is vouched for.
+        let is_complete = proxies.len() <= MOST_PROXIES;
+        proxies.into_iter().map(|proxy| Proxy { is_redirected: proxy.is_redirected || !is_complete, ..proxy }).collect()
+    }
+
+    /// Whether the shell route may take the line.
+    fn offers(&self, judged: &Judged) -> bool {
+        let has_work = !judged.hint().exact || self.context.table.settings.redact;
+        self.host.shell_route.is_some_and(|route| route.offers(self.payload))
+            && self.way() == Way::Shell
+            && !judged.is_proxied()
+            && has_work
     }
 
     fn stop(&self, objection: &Objection, advice: &str, intent: Option<&str>) -> Answer {
         let reason = format!("{}: {}", system::NAME, objection.reason);
         match (objection.verdict, intent) {
             (Verdict::Block, _) => Answer::Block(reason + advice),
-            _ if !self.host.can_ask(self.payload) => Answer::Block(format!(
+            _ if !self.host.protocol.can_ask(self.payload) => Answer::Block(format!(
                 "{reason} The hook cannot ask here, so a person must run or permit the command.{advice}"
             )),
             (_, Some(intent)) => {

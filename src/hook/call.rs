@@ -1,14 +1,14 @@
 //! What every part of a hook call has at hand.
 
 use crate::decide::Context;
-use crate::hosts::{Call, Host, Payload, Way, way_of};
+use crate::hosts::{Call, Host, Payload, Way};
 use crate::output;
 use crate::shell::Dialect;
 use crate::store::ledger::{self, Record};
-use crate::store::recent::{self, LONGEST_LINE, Note};
+use crate::store::recent::{self, About, LONGEST_LINE};
 
 pub struct Hook<'a> {
-    pub host: &'static dyn Host,
+    pub host: &'static Host,
     pub payload: &'a Payload,
     pub context: &'a Context,
     pub session: Option<&'a str>,
@@ -19,34 +19,27 @@ pub struct Hook<'a> {
 
 impl Hook<'_> {
     pub fn way(&self) -> Way {
-        way_of(self.host, self.context)
+        self.host.way(self.context)
     }
 
     pub fn dialects(&self, call: &Call) -> &'static [Dialect] {
-        self.host.dialects(&call.tool, self.cwd)
+        self.host.protocol.dialects(&call.tool, self.cwd)
     }
 
     pub fn record(&self, record: Record) {
         output::record(
             self.context,
-            Record { host: ledger::text(self.host.name()), session: self.session.map(Into::into), ..record },
+            Record { host: ledger::text(self.host.name), session: self.session.map(Into::into), ..record },
         );
     }
 
     /// A line as a note may hold it: masked. A line that is too long for that gives nothing, since a part would mislead.
-    pub fn noted(&self, line: &str) -> String {
-        if (1..=LONGEST_LINE).contains(&line.len()) {
-            self.context.masked(line, 2 * LONGEST_LINE)
-        } else {
-            String::new()
-        }
+    pub fn noted(&self, line: &str) -> Option<String> {
+        (1..=LONGEST_LINE).contains(&line.len()).then(|| self.context.masked(line, 2 * LONGEST_LINE))
     }
 
-    pub fn note(&self, note: Note) {
-        recent::add(
-            &self.context.folders,
-            Note { host: self.host.name().to_owned(), session: self.session.map(Into::into), ..note },
-        );
+    pub fn note(&self, about: About) {
+        recent::add(&self.context.folders, self.host.name, self.session, about);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::call::Hook;
 use crate::hosts::{Call, text_of};
 use crate::store::ledger::INTENT_LENGTH;
-use crate::store::recent::{Note, Recent, Topic};
+use crate::store::recent::{About, Recent, State};
 
 /// How far back among the session's notes its last words are looked for.
 const LOOK_BACK: usize = 24;
@@ -21,13 +21,20 @@ pub fn of(hook: &Hook, call: &Call) -> Option<String> {
 fn last_words(hook: &Hook) -> Option<String> {
     let session = hook.session?;
     let recent = Recent::read(&hook.context.folders);
-    // Words from before a prompt, or before a call that has run, were about something else. Parallel calls share them.
-    let is_current = |note: &Note| note.topic != Topic::Prompt && !note.has_run();
-    let current = recent.notes(Some(session)).take(LOOK_BACK).take_while(is_current);
-    let mut said: Vec<_> = current.filter(|note| note.topic == Topic::Said).collect();
-    let message = said.first()?.id.clone();
-    said.retain(|note| note.id == message);
+    let (mut last_message, mut pieces) = (None, Vec::new());
+    for note in recent.notes(Some(session)).take(LOOK_BACK) {
+        match note.about {
+            // Words from before a prompt, or before a call that has run, were about something else.
+            About::Prompt { .. } => break,
+            About::Call(call) if call.state != State::Waiting => break,
+            About::Said { message, text } if *last_message.get_or_insert_with(|| message.clone()) == message => {
+                pieces.push(text);
+            }
+            // Parallel calls share the words before them.
+            _ => {}
+        }
+    }
     // A hook that is registered twice hears everything twice.
-    said.dedup_by(|a, b| a.intent == b.intent);
-    Some(said.into_iter().rev().filter_map(|note| note.intent).collect())
+    pieces.dedup();
+    last_message.map(|_| pieces.into_iter().rev().collect())
 }

@@ -4,7 +4,7 @@ use super::call::Hook;
 use crate::condense::estimate_tokens;
 use crate::hosts::{Answer, Kind, Message, Way};
 use crate::store::ledger::{self, INTENT_LENGTH, Record};
-use crate::store::recent::{self, Note, Recent, Topic};
+use crate::store::recent::{self, About, Recent};
 use crate::store::sessions::GREETED;
 use crate::store::{clipped, now};
 use crate::system;
@@ -17,14 +17,22 @@ const SEARCHED: usize = 64 << 10;
 /// No person sends the same message twice within this time.
 const REPEAT_MS: i64 = 2000;
 
+struct Prompt {
+    key: String,
+    bytes: u64,
+    time: i64,
+}
+
 impl Hook<'_> {
     pub fn conversation(&self, kind: &Kind) -> Answer {
         let plain = |event| Record { event, ..Record::default() };
         match kind {
             Kind::SessionStart { forgetful } => {
                 self.record(plain(ledger::Kind::SessionStart));
-                if self.way() == Way::Shell {
-                    self.host.start_session(self.context, self.session.unwrap_or_default());
+                if let Some(route) = self.host.shell_route
+                    && self.way() == Way::Shell
+                {
+                    route.start_session(self.context, self.session.unwrap_or_default());
                 }
                 if *forgetful {
                     self.forget();
@@ -35,8 +43,8 @@ impl Hook<'_> {
             Kind::SessionEnd => self.record(plain(ledger::Kind::SessionEnd)),
             Kind::Compacting => self.forget(),
             Kind::Said { message, text, whole } => {
-                let intent = Some(self.context.excerpt(text, INTENT_LENGTH) + if *whole { "\n" } else { "" });
-                self.note(Note { topic: Topic::Said, id: message.clone(), intent, ..Note::default() });
+                let piece = self.context.excerpt(text, INTENT_LENGTH) + if *whole { "\n" } else { "" };
+                self.note(About::Said { message: message.clone(), text: piece });
                 self.trace(Record { text: ledger::text(text), ..plain(ledger::Kind::Said) });
             }
             Kind::Sent { message, stops } => {
@@ -58,17 +66,20 @@ impl Hook<'_> {
         GREETED.clear(&self.context.folders, self.session.unwrap_or_default());
     }
 
-    fn last_prompt(&self) -> Option<Note> {
-        Recent::read(&self.context.folders).notes(self.session).find(|note| note.topic == Topic::Prompt)
+    fn last_prompt(&self) -> Option<Prompt> {
+        Recent::read(&self.context.folders).notes(self.session).find_map(|note| match note.about {
+            About::Prompt { key, bytes } => Some(Prompt { key, bytes, time: note.time }),
+            _ => None,
+        })
     }
 
     fn prompt(&self, message: &Message) -> Answer {
         // The same message again before any answer: the hook is registered twice, or the host repeats the event.
         let key = recent::key(&[&message.text]);
-        if self.last_prompt().is_some_and(|last| last.id == key && now() - last.time < REPEAT_MS) {
+        if self.last_prompt().is_some_and(|last| last.key == key && now() - last.time < REPEAT_MS) {
             return self.inject(None);
         }
-        self.note(Note { topic: Topic::Prompt, id: key, size: message.text.len() as u64, ..Note::default() });
+        self.note(About::Prompt { key, bytes: message.text.len() as u64 });
         self.record(Record {
             bytes_before: Some(message.text.len() as u64),
             ..described(message, ledger::Kind::Prompt)
@@ -81,7 +92,7 @@ impl Hook<'_> {
         let waited = prompt.as_ref().and_then(|prompt| u64::try_from(now() - prompt.time).ok());
         self.record(Record {
             duration_ms: message.latency_ms.or(waited),
-            bytes_before: prompt.map(|prompt| prompt.size),
+            bytes_before: prompt.map(|prompt| prompt.bytes),
             bytes_after: Some(message.text.len() as u64),
             ..described(message, event)
         });

@@ -20,7 +20,7 @@ use call::Hook;
 /// How the hook was started.
 #[derive(Clone, Copy, Default)]
 pub struct Invoked {
-    pub host: Option<&'static dyn Host>,
+    pub host: Option<&'static Host>,
     pub cautious: bool,
 }
 
@@ -30,7 +30,7 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
         Err(error) => (Payload(serde_json::Value::Null), Err(error)),
     };
     let host = hosts::detect(&payload, invoked.host);
-    let event = match read.and_then(|()| host.event(&payload)) {
+    let event = match read.and_then(|()| host.protocol.event(&payload)) {
         Ok(event) => event,
         Err(error) => return unreadable(host, &payload, invoked, &format!("unreadable hook payload: {error:#}")),
     };
@@ -41,7 +41,7 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
     let hook = Hook { host, payload: &payload, context: &context, session, cwd, cautious: invoked.cautious };
     let (answer, limit) = hook.handle(&event);
     let silent = invoked.cautious && matches!(answer, Answer::Pass) && hosts::is_generic(host);
-    let mut reply = if silent { Reply::default() } else { host.reply(&payload, &answer) };
+    let mut reply = if silent { Reply::default() } else { host.protocol.reply(&payload, &answer) };
     let mut complaints: Vec<_> = limit.iter().map(|limit| format!("not rewritten: {limit}")).collect();
     if matches!(&event.kind, Kind::SessionStart { .. })
         || matches!(&event.kind, Kind::Before(call) if !call.lines.is_empty())
@@ -57,12 +57,12 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
     reply
 }
 
-fn unreadable(host: &dyn Host, payload: &Payload, invoked: Invoked, fault: &str) -> Reply {
+fn unreadable(host: &Host, payload: &Payload, invoked: Invoked, fault: &str) -> Reply {
     let cwd = payload.text("cwd").map_or_else(system::working_directory, Into::into);
     let reply = match Objection::of_fault(&Context::at(&cwd).table, fault).filter(|_| !hosts::is_after(payload)) {
-        Some(objection) => host.reply(payload, &Answer::Block(objection.reason)),
+        Some(objection) => host.protocol.reply(payload, &Answer::Block(objection.reason)),
         None if invoked.cautious || hosts::is_generic(host) => Reply::default(),
-        None => host.reply(payload, &Answer::Pass),
+        None => host.protocol.reply(payload, &Answer::Pass),
     };
     Reply { stderr: reply.stderr.or(Some(fault.to_owned())), ..reply }
 }

@@ -8,20 +8,22 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Recipe, Wanted, switches};
-use super::route::{Allowed, Route};
 use super::{generic, plugin, standard};
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system::{self, Folders};
 
 /// The second is the name in older releases of the extension.
 const SHELLS: [&str; 2] = ["run_commands", "execute_command"];
 const PLUGIN: &str = "plugins/rtk-like.js";
 /// The host cuts the middle out of a longer result before the model gets it.
-const LONGEST_RESULT: u64 = 8_000;
+const LONGEST_RESULT: usize = 8_000;
 
-pub struct Cline;
+pub static HOST: Host =
+    Host { replaces_results: true, terms: Terms::within(LONGEST_RESULT), ..Host::new("cline", &Cline) };
+
+struct Cline;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("CLINE_DIR").unwrap_or_else(|| home.join(".cline"))
@@ -129,11 +131,7 @@ fn is_free(hook: &Path) -> bool {
     }
 }
 
-impl Host for Cline {
-    fn names(&self) -> &'static [&'static str] {
-        &["cline"]
-    }
-
+impl Protocol for Cline {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("clineVersion") || payload.has("toolCall.toolName")
     }
@@ -148,15 +146,6 @@ impl Host for Cline {
         }
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        let is_one_line = lines_of(allowed.payload.at("input")).is_some_and(|lines| lines.len() == 1);
-        if is_one_line { allowed.unprefixed() } else { Route::default() }
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         match answer {
             _ if is_from_plugin(payload) => plugin::reply(answer),
@@ -164,11 +153,9 @@ impl Host for Cline {
             _ => json!({}).into(),
         }
     }
+}
 
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_RESULT)
-    }
-
+impl SetUp for Cline {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("cline")
     }

@@ -6,22 +6,29 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, PastTheLimit, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Item, Recipe, Wanted, switches};
-use super::route::{Allowed, Route};
 use super::standard;
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system;
 
 /// A longer output goes to a file, of which the model gets the start.
-const LONGEST_RESULT: u64 = 20_480;
+const LONGEST_RESULT: usize = 20_480;
 const PREVIEW: u64 = 800;
 const SHELLS: [&str; 4] = ["bash", "Bash", "powershell", "PowerShell"];
 /// VS Code knows the event of compaction only in PascalCase; the CLI takes either.
 const EVENTS: [&str; 7] =
     ["preToolUse", "postToolUse", "sessionStart", "sessionEnd", "userPromptSubmitted", "PreCompact", "agentStop"];
 
-pub struct Copilot;
+pub static HOST: Host = Host {
+    aliases: &["copilot-cli"],
+    replaces_results: true,
+    terms: Terms::within(LONGEST_RESULT),
+    past_the_limit: PastTheLimit::Preview(PREVIEW),
+    ..Host::new("copilot", &Copilot)
+};
+
+struct Copilot;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("COPILOT_HOME").unwrap_or_else(|| home.join(".copilot"))
@@ -100,11 +107,7 @@ fn outcome(text: &str) -> Outcome {
     }
 }
 
-impl Host for Copilot {
-    fn names(&self) -> &'static [&'static str] {
-        &["copilot", "copilot-cli"]
-    }
-
+impl Protocol for Copilot {
     fn claims(&self, payload: &Payload) -> bool {
         let camel = payload.has("sessionId") && standard::event_name(payload).is_none() && !payload.has("type");
         let pascal = payload.has("timestamp")
@@ -126,33 +129,19 @@ impl Host for Copilot {
         true
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        let tool = allowed.payload.first(&["toolName", "tool_name"]).unwrap_or_default();
-        if tool.eq_ignore_ascii_case("bash") { allowed.unprefixed() } else { Route::default() }
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
-    fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
+    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         let decision = |decision: &str, reason: &str| json!({ "permissionDecision": decision, "permissionDecisionReason": reason });
         Reply::from(match answer {
-            Answer::Pass | Answer::Approve => return Reply::default(),
-            Answer::Rewrite { line, .. } => {
-                json!({ "modifiedArgs": in_pascal_case(payload).with_command("tool_input", line) })
-            }
+            Answer::Pass | Answer::Approve | Answer::Rewrite { .. } => return Reply::default(),
             Answer::Ask(reason) => decision("ask", reason),
             Answer::Block(reason) => decision("deny", reason),
             Answer::Replace(text) => json!({ "modifiedResult": { "resultType": "success", "textResultForLlm": text } }),
             Answer::Inject { .. } => json!({ "additionalContext": answer.injected() }),
         })
     }
+}
 
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        if bytes > LONGEST_RESULT { PREVIEW } else { bytes }
-    }
-
+impl SetUp for Copilot {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("copilot")
     }

@@ -7,26 +7,23 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Outcome, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Item, Recipe, Wanted};
 use super::standard;
-use crate::decide::Context;
 use crate::system;
 
 const SHELL: &str = "bash";
 
-pub struct Crush;
+pub static HOST: Host = Host::new("crush", &Crush);
+
+struct Crush;
 
 fn folder(home: &Path) -> PathBuf {
     let usual = || system::folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("crush");
     system::folder_in("CRUSH_GLOBAL_CONFIG").unwrap_or_else(usual)
 }
 
-impl Host for Crush {
-    fn names(&self) -> &'static [&'static str] {
-        &["crush"]
-    }
-
+impl Protocol for Crush {
     fn claims(&self, payload: &Payload) -> bool {
         // Any tool, since the generic "allow" would approve an edit too. Crush's tools have no capitals.
         let own_tool = payload.text("tool_name").is_some_and(|tool| !tool.starts_with(char::is_uppercase));
@@ -39,17 +36,15 @@ impl Host for Crush {
         Ok(standard::moved_to(payload.text("tool_input.working_dir"), event))
     }
 
-    fn way(&self, _context: &Context) -> Way {
-        Way::PolicyOnly
-    }
-
     fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         match answer {
             Answer::Ask(reason) | Answer::Block(reason) => json!({ "decision": "deny", "reason": reason }).into(),
             _ => Reply::default(),
         }
     }
+}
 
+impl SetUp for Crush {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("crush")
     }

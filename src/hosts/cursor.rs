@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Kind, Outcome, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, Way, is_on_path};
 use super::recipe::{Edit, Item, Recipe, Wanted, settings_in};
 use super::route::{Allowed, Route, terminal_is_posix};
 use super::standard;
@@ -32,7 +32,13 @@ const EVENTS: [(&str, &str); 8] = [
     ("stop", "Stop"),
 ];
 
-pub struct Cursor;
+pub static HOST: Host = Host { way_with_rewrites: Some(way), ..Host::new("cursor", &Cursor) };
+
+struct Cursor;
+
+fn way(context: &Context) -> Way {
+    if HOST.routing(context) == Routing::Rewrite { Way::Before } else { Way::PolicyOnly }
+}
 
 fn cwd(payload: &Payload) -> Option<String> {
     let stated = payload.first(&["tool_input.cwd", "tool_input.working_directory", "cwd"]);
@@ -52,11 +58,7 @@ fn asks_later(payload: &Payload) -> bool {
     lists.any(|hooks| hooks.as_array().is_some_and(|hooks| hooks.iter().any(is_ours)))
 }
 
-impl Host for Cursor {
-    fn names(&self) -> &'static [&'static str] {
-        &["cursor"]
-    }
-
+impl Protocol for Cursor {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("cursor_version") || (payload.has("conversation_id") && payload.has("workspace_roots"))
     }
@@ -90,14 +92,10 @@ impl Host for Cursor {
 
     fn route(&self, allowed: &Allowed) -> Route {
         let payload = allowed.payload;
-        let rewrites = self.way(allowed.context) == Way::Before
+        let rewrites = way(allowed.context) == Way::Before
             && !payload.is("hook_event_name", BEFORE_SHELL)
             && payload.at("tool_input.is_background") != true;
         if rewrites && terminal_is_posix() { allowed.prefixed() } else { Route::default() }
-    }
-
-    fn way(&self, context: &Context) -> Way {
-        if context.table.settings.route == Routing::Rewrite { Way::Before } else { Way::PolicyOnly }
     }
 
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
@@ -112,7 +110,9 @@ impl Host for Cursor {
             Answer::Pass | Answer::Ask(_) | Answer::Approve | Answer::Replace(_) => json!({}),
         })
     }
+}
 
+impl SetUp for Cursor {
     fn is_present(&self, home: &Path) -> bool {
         home.join(".cursor").is_dir() || is_on_path("cursor") || is_on_path("cursor-agent")
     }
@@ -131,9 +131,7 @@ impl Host for Cursor {
         let events = [BEFORE_SHELL].into_iter().chain(EVENTS.map(|(event, _)| event)).filter(is_wanted);
         let items = [Item::default_to(&["version"], json!(1))].into_iter().chain(events.map(item)).collect();
         let advice = Some(match wanted.route {
-            Routing::Rewrite => {
-                "Cursor's allow and deny lists see the rewritten line, not the one that was typed. This route holds for every agent, so Claude Code's failures are no longer condensed."
-            }
+            Routing::Rewrite => "Cursor's allow and deny lists see the rewritten line, not the one that was typed.",
             _ => "Cursor gets policy only. `--route rewrite` condenses too, but changes what its lists see.",
         });
         let root = wanted.project.as_ref().unwrap_or(&wanted.home);

@@ -7,11 +7,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, PastTheLimit, Protocol, SetUp, Way, is_on_path};
 use super::recipe::{Edit, Recipe, Wanted, hook_groups, settings_in, switches};
 use super::route::{Allowed, Route, terminal_is_posix};
 use super::standard;
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system;
 
 const SHELL: &str = "Execute";
@@ -19,11 +19,20 @@ const EVENTS: [&str; 6] = ["PreToolUse", "PostToolUse", "SessionStart", "Session
 /// What only our own hook commands say.
 const OURS: &str = "hook --host droid";
 /// Droid passes this much whole. Of more it keeps 60 lines and those around certain words.
-const LONGEST_WHOLE: u64 = 12_000;
+const LONGEST_WHOLE: usize = 12_000;
 /// About what those 60 lines come to. Counting more would overstate savings.
 const SUMMARY: u64 = 1_500;
 
-pub struct Droid;
+pub static HOST: Host = Host {
+    aliases: &["factory", "factory-droid"],
+    way_with_rewrites: Some(|_| Way::Before),
+    terms: Terms::within(LONGEST_WHOLE),
+    past_the_limit: PastTheLimit::Preview(SUMMARY),
+    warning_key: Some(standard::WARNING_KEY),
+    ..Host::new("droid", &Droid)
+};
+
+struct Droid;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("FACTORY_HOME_OVERRIDE").unwrap_or_else(|| home.to_owned()).join(".factory")
@@ -66,11 +75,7 @@ fn placed(folder: &Path, wanted: &Wanted) -> Recipe {
     recipe
 }
 
-impl Host for Droid {
-    fn names(&self) -> &'static [&'static str] {
-        &["droid", "factory", "factory-droid"]
-    }
-
+impl Protocol for Droid {
     fn claims(&self, payload: &Payload) -> bool {
         payload.is("tool_name", SHELL) || payload.transcript_has("/.factory/")
     }
@@ -87,26 +92,16 @@ impl Host for Droid {
         if !runs_unasked || in_background || !terminal_is_posix() {
             return Route::default();
         }
-        let Some(rewrite) = allowed.rewrite(system::name_on_path()) else { return allowed.unprefixed() };
+        let Some(rewrite) = allowed.rewrite(system::name_on_path()) else { return Route::default() };
         allowed.behind_originals(&rewrite).map_or_else(Route::default, |line| Route::rewritten(line, false, rewrite))
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::Before
     }
 
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         standard::reply(payload, answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        standard::add_system_message(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        if bytes <= LONGEST_WHOLE { bytes } else { SUMMARY }
-    }
-
+impl SetUp for Droid {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("droid")
     }

@@ -7,16 +7,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Recipe, Wanted, hook_groups, switches};
-use super::route::{Allowed, Route};
 use super::standard;
-use crate::decide::Context;
-use crate::store::recent;
+use crate::store::recent::{self, Terms};
 use crate::system;
 
 /// The host cuts a longer result.
-const LONGEST_RESULT: u64 = 40_000;
+const LONGEST_RESULT: usize = 40_000;
 /// Gemini's events, each with its name elsewhere.
 const EVENTS: [(&str, &str); 7] = [
     ("BeforeTool", "PreToolUse"),
@@ -35,7 +33,15 @@ const UNTRUSTED: &str = "<untrusted_context>\n";
 const TRAILERS: [&str; 6] =
     ["Error: ", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted_context>"];
 
-pub struct Gemini;
+pub static HOST: Host = Host {
+    aliases: &["gemini-cli"],
+    replaces_results: true,
+    terms: Terms::within(LONGEST_RESULT),
+    warning_key: Some(standard::WARNING_KEY),
+    ..Host::new("gemini", &Gemini)
+};
+
+struct Gemini;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("GEMINI_CLI_HOME").unwrap_or_else(|| home.to_owned()).join(".gemini")
@@ -101,11 +107,7 @@ fn hand_over(payload: &Payload, text: &str) -> Option<PathBuf> {
     system::write_atomically(&path, text.as_bytes()).ok().map(|()| path)
 }
 
-impl Host for Gemini {
-    fn names(&self) -> &'static [&'static str] {
-        &["gemini", "gemini-cli"]
-    }
-
+impl Protocol for Gemini {
     fn claims(&self, payload: &Payload) -> bool {
         let own = |name: &str| EVENTS.iter().any(|&(own, elsewhere)| own == name && own != elsewhere);
         standard::event_name(payload).is_some_and(own) || payload.transcript_has("/.gemini/")
@@ -117,17 +119,8 @@ impl Host for Gemini {
         Ok(standard::event(payload, name, &[SHELL], |_| outcome(payload))?.printing(|_| prints(payload)))
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        allowed.unprefixed()
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         match answer {
-            Answer::Rewrite { line, .. } => standard::specific(payload, json!({ "tool_input": { "command": line } })),
             Answer::Ask(reason) | Answer::Block(reason) => json!({ "decision": "deny", "reason": reason }).into(),
             Answer::Replace(text) => hand_over(payload, text).map_or_else(Reply::default, |path| {
                 standard::specific(
@@ -138,15 +131,9 @@ impl Host for Gemini {
             answer => standard::reply(payload, answer),
         }
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        standard::add_system_message(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_RESULT)
-    }
-
+impl SetUp for Gemini {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("gemini")
     }

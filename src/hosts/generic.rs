@@ -6,16 +6,21 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Kind, Message, Outcome, Payload, Reply};
-use super::host::{Host, Way};
+use super::host::{Host, Protocol, SetUp, Way};
 use super::recipe::{Recipe, Wanted};
 use super::route::{Allowed, Route};
 use super::standard;
-use crate::decide::Context;
 
 const SHELLS: [&str; 8] =
     ["Bash", "RunInTerminal", "RunShellCommand", "ExecuteShellCommand", "bash", "Shell", "shell", "PowerShell"];
 
-pub struct Generic;
+pub static HOST: Host = Host {
+    aliases: &["azure", "azure-sre-agent"],
+    way_with_rewrites: Some(|_| Way::Before),
+    ..Host::new("generic", &Generic)
+};
+
+struct Generic;
 
 fn event_name(payload: &Payload) -> &str {
     let named = standard::event_name(payload).or(payload.text("event")).or(payload.text("type"));
@@ -60,11 +65,7 @@ pub fn injection(note: Option<&str>, context: Option<&str>) -> Reply {
     json!({ "injection": given }).into()
 }
 
-impl Host for Generic {
-    fn names(&self) -> &'static [&'static str] {
-        &["generic", "azure", "azure-sre-agent"]
-    }
-
+impl Protocol for Generic {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("execution_summary") || payload.has("agent_name") || is_message(payload)
     }
@@ -85,10 +86,6 @@ impl Host for Generic {
         if !allowed.cautious || allowed.judged.is_read_only() { allowed.prefixed() } else { Route::default() }
     }
 
-    fn way(&self, _context: &Context) -> Way {
-        Way::Before
-    }
-
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         match answer {
             Answer::Rewrite { line, .. } => {
@@ -100,7 +97,9 @@ impl Host for Generic {
             _ => Reply::default(),
         }
     }
+}
 
+impl SetUp for Generic {
     fn is_present(&self, _home: &Path) -> bool {
         false
     }

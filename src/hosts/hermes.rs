@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Reply};
-use super::host::{Host, Way};
+use super::host::{Host, Protocol, Reader, SetUp};
 use super::recipe::{Edit, Recipe, Wanted};
-use super::route::{Allowed, Route};
 use super::{plugin, standard};
-use crate::decide::Context;
+use crate::decide::{Context, Judged};
+use crate::store::recent::Terms;
 use crate::system;
 
 const SHELL: &str = "terminal";
@@ -19,20 +19,28 @@ const BEFORE: &str = "pre_tool_call";
 const AFTER: &str = "transform_tool_result";
 const PROMPT: &str = "pre_llm_call";
 /// Hermes cuts the middle out of a longer output, before any plugin sees it.
-const LONGEST_OUTPUT: u64 = 50_000;
+const LONGEST_OUTPUT: usize = 50_000;
 
-pub struct Hermes;
+pub static HOST: Host = Host {
+    aliases: &["hermes-agent"],
+    replaces_results: true,
+    terms: Terms::within(LONGEST_OUTPUT),
+    warning_key: Some(plugin::WARNING_KEY),
+    ..Host::new("hermes", &Hermes)
+};
+
+struct Hermes;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("HERMES_HOME").unwrap_or_else(|| home.join(".hermes"))
 }
 
-fn outcome(payload: &Payload, call: &Call) -> Outcome {
+fn outcome(payload: &Payload) -> Outcome {
     let output = payload.first(&["extra.result.output"]).unwrap_or_default();
     let was_cut = output.contains("\n... [OUTPUT TRUNCATED - ");
     let heading = if was_cut { "(Hermes cut the middle out of this output; counts and `show` lack it)\n" } else { "" };
-    // A call without an id comes from the model's own program. In a container or on another machine, `show` would fail.
-    let replaceable = call.id.is_some() && payload.is("extra.backend", "local");
+    // In a container or on another machine, `show` would fail.
+    let replaceable = payload.is("extra.backend", "local");
     Outcome {
         output,
         status: payload.status("extra.result.exit_code"),
@@ -58,11 +66,7 @@ fn is_enabled(config: &str) -> bool {
     listed_in.contains(&"enabled") && !listed_in.contains(&"disabled")
 }
 
-impl Host for Hermes {
-    fn names(&self) -> &'static [&'static str] {
-        &["hermes", "hermes-agent"]
-    }
-
+impl Protocol for Hermes {
     fn claims(&self, payload: &Payload) -> bool {
         matches!(standard::event_name(payload), Some(BEFORE | AFTER | PROMPT))
     }
@@ -75,11 +79,7 @@ impl Host for Hermes {
         };
         let kind = match standard::event_name(payload).unwrap_or_default() {
             BEFORE => Kind::Before(call()?),
-            AFTER => {
-                let call = call()?;
-                let outcome = outcome(payload, &call);
-                Kind::After(call, outcome)
-            }
+            AFTER => Kind::After(call()?, outcome(payload)),
             PROMPT => Kind::Prompt(Message {
                 text: standard::text_of(payload.at("extra.user_message")).unwrap_or_default(),
                 channel: payload.first(&["extra.platform"]),
@@ -93,12 +93,9 @@ impl Host for Hermes {
         Ok(standard::moved_to(payload.text("tool_input.workdir"), event))
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        allowed.unprefixed()
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
+    /// A call without an id comes from the model's own program.
+    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
+        payload.first(&["extra.tool_call_id"]).is_none().then_some(Reader::Script)
     }
 
     /// A block and context are in Hermes's own words, so that they also work from one of its shell hooks.
@@ -109,15 +106,9 @@ impl Host for Hermes {
             _ => plugin::reply(answer),
         }
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        plugin::warn(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_OUTPUT)
-    }
-
+impl SetUp for Hermes {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir()
     }

@@ -6,27 +6,30 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::event::{Answer, Event, Kind, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::opencode::OpenCode;
 use super::plugin;
 use super::recipe::{Recipe, Wanted};
-use super::route::{Allowed, Route};
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system;
 
 const BACKGROUND: &str = "background_process";
 
-pub struct Kilo;
+pub static HOST: Host = Host {
+    aliases: &["kilocode", "kilo-code"],
+    replaces_results: true,
+    terms: Terms::within(super::opencode::LONGEST_RESULT),
+    warning_key: Some(plugin::WARNING_KEY),
+    ..Host::new("kilo", &Kilo)
+};
+
+struct Kilo;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("kilo")
 }
 
-impl Host for Kilo {
-    fn names(&self) -> &'static [&'static str] {
-        &["kilo", "kilocode", "kilo-code"]
-    }
-
+impl Protocol for Kilo {
     fn claims(&self, payload: &Payload) -> bool {
         payload.is("plugin", "kilo")
     }
@@ -41,26 +44,12 @@ impl Host for Kilo {
         Ok(event)
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        OpenCode.route(allowed)
-    }
-
-    fn way(&self, context: &Context) -> Way {
-        OpenCode.way(context)
-    }
-
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         OpenCode.reply(payload, answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        OpenCode.warn(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, failed: bool) -> u64 {
-        OpenCode.delivered(bytes, failed)
-    }
-
+impl SetUp for Kilo {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("kilo")
     }

@@ -6,25 +6,22 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Payload, Reply};
-use super::host::{Host, Way};
+use super::host::{Host, Protocol, SetUp};
 use super::recipe::{Edit, Item, Recipe, Wanted};
 use super::standard;
-use crate::decide::Context;
 use crate::system;
 
 const SHELL: &str = "Bash";
 
-pub struct Kimi;
+pub static HOST: Host = Host { aliases: &["kimi-code"], ..Host::new("kimi", &Kimi) };
+
+struct Kimi;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("KIMI_CODE_HOME").unwrap_or_else(|| home.join(".kimi-code"))
 }
 
-impl Host for Kimi {
-    fn names(&self) -> &'static [&'static str] {
-        &["kimi", "kimi-code"]
-    }
-
+impl Protocol for Kimi {
     fn claims(&self, payload: &Payload) -> bool {
         payload.text("client_type").is_some_and(|client| client.starts_with("kimi"))
     }
@@ -34,17 +31,15 @@ impl Host for Kimi {
         Ok(standard::moved_to(payload.text("tool_input.cwd"), event))
     }
 
-    fn way(&self, _context: &Context) -> Way {
-        Way::PolicyOnly
-    }
-
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         match answer {
             Answer::Block(_) => standard::reply(payload, answer),
             _ => Reply::default(),
         }
     }
+}
 
+impl SetUp for Kimi {
     fn is_present(&self, home: &Path) -> bool {
         // Not by PATH: an older program of the same name has other settings.
         folder(home).is_dir()

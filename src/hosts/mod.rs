@@ -23,7 +23,7 @@ mod plugin;
 mod qwen;
 pub mod recipe;
 mod route;
-mod snippet;
+mod shell_route;
 mod standard;
 mod vibe;
 mod vscode;
@@ -33,65 +33,61 @@ mod windsurf;
 pub use claude::folder as claude_folder;
 pub use codex::folder as codex_folder;
 pub use event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Prints, Reply};
-pub use host::{Host, Way, way_of};
+pub use host::{Host, Reader, Way};
 pub use route::{Allowed, Route};
+pub use shell_route::{ROUTE, shell_code};
 pub use standard::{is_after, text_of};
 pub use vscode_terminal::noted_rewrite;
 
 use crate::run::Caller;
 use crate::system;
 
-/// What hosts set in their commands' environment, besides the ids of `Host::variables`.
+/// What hosts set in their commands' environment, besides the ids of the session and the call.
 const AGENT_VARIABLES: [&str; 5] = ["AI_AGENT", "CLAUDECODE", "COPILOT_AGENT", "CURSOR_AGENT", "GEMINI_CLI"];
 
 /// In the order in which they are asked to claim a payload: the hosts that copy another's fields come before it.
-pub const HOSTS: [&dyn Host; 20] = [
-    &cursor::Cursor,
-    &windsurf::Windsurf,
-    &cline::Cline,
-    &kiro::Kiro,
-    &crush::Crush,
-    &kimi::Kimi,
-    &hermes::Hermes,
-    &vibe::Vibe,
-    &kilo::Kilo,
-    &opencode::OpenCode,
-    &openclaw::OpenClaw,
-    &pi::Pi,
-    &gemini::Gemini,
-    &qwen::Qwen,
-    &vscode::VsCode,
-    &droid::Droid,
-    &copilot::Copilot,
-    &codex::Codex,
-    &claude::Claude,
-    &generic::Generic,
+pub static HOSTS: [&Host; 20] = [
+    &cursor::HOST,
+    &windsurf::HOST,
+    &cline::HOST,
+    &kiro::HOST,
+    &crush::HOST,
+    &kimi::HOST,
+    &hermes::HOST,
+    &vibe::HOST,
+    &kilo::HOST,
+    &opencode::HOST,
+    &openclaw::HOST,
+    &pi::HOST,
+    &gemini::HOST,
+    &qwen::HOST,
+    &vscode::HOST,
+    &droid::HOST,
+    &copilot::HOST,
+    &codex::HOST,
+    &claude::HOST,
+    &generic::HOST,
 ];
 
-pub fn named(name: &str) -> Option<&'static dyn Host> {
-    HOSTS.into_iter().find(|host| host.names().contains(&name))
+pub fn named(name: &str) -> Option<&'static Host> {
+    HOSTS.into_iter().find(|host| host.names().any(|own| own == name))
 }
 
 /// Several hosts run Claude Code's hooks as well as their own, so that name gives way to what the payload shows.
-pub fn detect(payload: &Payload, asked: Option<&'static dyn Host>) -> &'static dyn Host {
-    let claimed = || HOSTS.into_iter().find(|host| host.claims(payload));
+pub fn detect(payload: &Payload, asked: Option<&'static Host>) -> &'static Host {
     match asked {
-        Some(host) if host.name() != claude::Claude.name() => host,
-        _ => claimed().or(asked).unwrap_or(&generic::Generic),
+        Some(host) if host.name != claude::HOST.name => host,
+        _ => HOSTS.into_iter().find(|host| host.protocol.claims(payload)).or(asked).unwrap_or(&generic::HOST),
     }
 }
 
-pub fn is_generic(host: &dyn Host) -> bool {
-    host.name() == generic::Generic.name()
+pub fn is_generic(host: &Host) -> bool {
+    host.name == generic::HOST.name
 }
 
 /// The agent whose shell this process runs in.
 pub fn caller() -> Caller {
-    let unnamed = || Caller { is_an_agent: AGENT_VARIABLES.into_iter().any(system::is_set), ..Caller::default() };
-    HOSTS.into_iter().map(as_caller).find(|caller| caller.session.is_some()).unwrap_or_else(unnamed)
-}
-
-pub fn as_caller(host: &dyn Host) -> Caller {
-    let [session, call] = host.variables().map(|name| std::env::var(name?).ok().filter(|id| !id.is_empty()));
-    Caller { host: Some(host.name()), session, call, is_an_agent: true }
+    let named = HOSTS.into_iter().map(Host::caller).find(|caller| caller.session.is_some());
+    named
+        .unwrap_or_else(|| Caller { is_an_agent: AGENT_VARIABLES.into_iter().any(system::is_set), ..Caller::default() })
 }

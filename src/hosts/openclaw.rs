@@ -6,18 +6,24 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Item, Recipe, Wanted, switches};
-use super::route::{Allowed, Route};
 use super::{generic, plugin, standard};
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system::{self, NAME};
 
 /// The cap for models with 100,000 to 200,000 tokens of context.
-const LONGEST_RESULT: u64 = 32_000;
+const LONGEST_RESULT: usize = 32_000;
 const BACKGROUND: &str = "process";
 
-pub struct OpenClaw;
+pub static HOST: Host = Host {
+    replaces_results: true,
+    terms: Terms::within(LONGEST_RESULT),
+    warning_key: Some(plugin::WARNING_KEY),
+    ..Host::new("openclaw", &OpenClaw)
+};
+
+struct OpenClaw;
 
 fn folder(home: &Path) -> PathBuf {
     let home = system::folder_in("OPENCLAW_HOME").unwrap_or_else(|| home.to_owned());
@@ -59,11 +65,7 @@ fn outcome(payload: &Payload) -> Outcome {
     }
 }
 
-impl Host for OpenClaw {
-    fn names(&self) -> &'static [&'static str] {
-        &["openclaw"]
-    }
-
+impl Protocol for OpenClaw {
     fn claims(&self, payload: &Payload) -> bool {
         payload.at("event").is_object() && payload.at("ctx").is_object()
     }
@@ -102,26 +104,12 @@ impl Host for OpenClaw {
         true
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        allowed.unprefixed()
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
     fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         plugin::reply(answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        plugin::warn(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_RESULT)
-    }
-
+impl SetUp for OpenClaw {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("openclaw")
     }

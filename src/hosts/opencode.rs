@@ -6,19 +6,25 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Recipe, Wanted};
-use super::route::{Allowed, Route};
 use super::{generic, plugin, standard};
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system;
 
 /// The host cuts a longer result.
-const LONGEST_RESULT: u64 = 51_200;
+pub(super) const LONGEST_RESULT: usize = 51_200;
 /// Its `grep` already groups hits by file.
 const LISTING: &str = "glob";
 
-pub struct OpenCode;
+pub static HOST: Host = Host {
+    replaces_results: true,
+    terms: Terms::within(LONGEST_RESULT),
+    warning_key: Some(plugin::WARNING_KEY),
+    ..Host::new("opencode", &OpenCode)
+};
+
+pub(super) struct OpenCode;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("opencode")
@@ -41,11 +47,7 @@ fn outcome(payload: &Payload) -> Outcome {
     }
 }
 
-impl Host for OpenCode {
-    fn names(&self) -> &'static [&'static str] {
-        &["opencode"]
-    }
-
+impl Protocol for OpenCode {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("input.sessionID") && payload.has("input.tool")
     }
@@ -65,26 +67,12 @@ impl Host for OpenCode {
         Ok(event.printing(|call| (call.tool == LISTING).then_some(Prints::Paths)))
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        allowed.unprefixed()
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
     fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         plugin::reply(answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        plugin::warn(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_RESULT)
-    }
-
+impl SetUp for OpenCode {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("opencode")
     }

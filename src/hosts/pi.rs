@@ -6,17 +6,23 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Way};
+use super::host::{Host, Protocol, SetUp};
 use super::recipe::{Recipe, Wanted};
-use super::route::{Allowed, Route};
 use super::{generic, plugin, standard};
-use crate::decide::Context;
+use crate::store::recent::Terms;
 use crate::system;
 
 /// The host cuts a longer result.
-const LONGEST_RESULT: u64 = 51_200;
+const LONGEST_RESULT: usize = 51_200;
 
-pub struct Pi;
+pub static HOST: Host = Host {
+    replaces_results: true,
+    terms: Terms::within(LONGEST_RESULT),
+    warning_key: Some(plugin::WARNING_KEY),
+    ..Host::new("pi", &Pi)
+};
+
+struct Pi;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("PI_CODING_AGENT_DIR").unwrap_or_else(|| home.join(".pi/agent"))
@@ -41,11 +47,7 @@ fn outcome(payload: &Payload) -> Outcome {
     }
 }
 
-impl Host for Pi {
-    fn names(&self) -> &'static [&'static str] {
-        &["pi"]
-    }
-
+impl Protocol for Pi {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("toolName") && (payload.is("type", "tool_call") || payload.is("type", "tool_result"))
     }
@@ -68,30 +70,16 @@ impl Host for Pi {
         }))
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        if allowed.payload.is("toolName", "bash") { allowed.unprefixed() } else { Route::default() }
-    }
-
     fn can_ask(&self, payload: &Payload) -> bool {
         payload.at("hasUI") == true
-    }
-
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
     }
 
     fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         plugin::reply(answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        plugin::warn(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_RESULT)
-    }
-
+impl SetUp for Pi {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir()
     }

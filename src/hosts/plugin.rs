@@ -1,5 +1,5 @@
 //! What the hosts that load a JavaScript plugin have in common. The plugin passes on the host's own event, and acts on
-//! a reply with one of the keys `block`, `ask`, `command`, `output` and `injection`, and perhaps a `warning`.
+//! a reply with one of the keys `block`, `ask`, `output` and `injection`, and perhaps a `warning`.
 
 use std::path::PathBuf;
 
@@ -9,19 +9,16 @@ use super::event::{Answer, Reply};
 use super::generic;
 use super::recipe::{Edit, Wanted};
 
+pub const WARNING_KEY: &str = "warning";
+
 pub fn reply(answer: &Answer) -> Reply {
     Reply::from(match answer {
-        Answer::Pass | Answer::Approve => return Reply::default(),
-        Answer::Rewrite { line, .. } => json!({ "command": line }),
+        Answer::Pass | Answer::Approve | Answer::Rewrite { .. } => return Reply::default(),
         Answer::Ask(reason) => json!({ "ask": reason }),
         Answer::Block(reason) => json!({ "block": reason }),
         Answer::Replace(text) => json!({ "output": text }),
         Answer::Inject { note, context } => return generic::injection(note.as_deref(), context.as_deref()),
     })
-}
-
-pub fn warn(reply: &mut Reply, message: &str) {
-    reply.json.get_or_insert_default()["warning"] = message.into();
 }
 
 /// A plugin as one file: the part that calls the binary, in place of the line that imports it.

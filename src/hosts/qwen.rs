@@ -6,10 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Kind, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Recipe, Wanted, hook_groups, switches};
 use super::standard;
-use crate::decide::Context;
 use crate::system;
 
 const SHELL: &str = "run_shell_command";
@@ -17,17 +16,16 @@ const SHELL: &str = "run_shell_command";
 const MONITOR: &str = "monitor";
 const EVENTS: [&str; 4] = ["PreToolUse", "PostToolUse", "PostToolUseFailure", "SessionEnd"];
 
-pub struct Qwen;
+pub static HOST: Host =
+    Host { aliases: &["qwen-code"], warning_key: Some(standard::WARNING_KEY), ..Host::new("qwen", &Qwen) };
+
+struct Qwen;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("QWEN_HOME").unwrap_or_else(|| home.join(".qwen"))
 }
 
-impl Host for Qwen {
-    fn names(&self) -> &'static [&'static str] {
-        &["qwen", "qwen-code"]
-    }
-
+impl Protocol for Qwen {
     fn claims(&self, payload: &Payload) -> bool {
         payload.is("tool_name", SHELL) || payload.transcript_has("/.qwen/")
     }
@@ -43,18 +41,12 @@ impl Host for Qwen {
         true
     }
 
-    fn way(&self, _context: &Context) -> Way {
-        Way::PolicyOnly
-    }
-
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         standard::reply(payload, answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        standard::add_system_message(reply, message);
-    }
-
+impl SetUp for Qwen {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("qwen")
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::event::{Answer, Payload};
+use super::host::{Reader, login_shell};
 use crate::decide::{Context, Judged, Reach, Rewrite};
 use crate::system;
 
@@ -16,6 +17,7 @@ pub struct Allowed<'a> {
     pub line: &'a str,
     pub judged: &'a Judged<'a>,
     pub cautious: bool,
+    pub reader: Reader,
 }
 
 #[derive(Default)]
@@ -50,7 +52,7 @@ impl Allowed<'_> {
     /// The plain rewrite, granting nothing: the host judges the new line.
     pub(super) fn prefixed(&self) -> Route {
         let rewrite = self.rewrite(system::name_on_path());
-        rewrite.map_or_else(|| self.unprefixed(), |rewrite| Route::rewritten(rewrite.line.clone(), false, rewrite))
+        rewrite.map_or_else(Route::default, |rewrite| Route::rewritten(rewrite.line.clone(), false, rewrite))
     }
 
     /// An `if` that keeps the original in the line, so that the host still applies the rules that a hook cannot read.
@@ -75,17 +77,12 @@ impl Allowed<'_> {
         let parses = crate::shell::parse(&whole).is_ok_and(|parsed| parsed.commands.len() <= 3 * syntax.commands.len());
         (parses && fits(&whole)).then_some(whole)
     }
-
-    /// Takes off a prefix that the model typed where the output goes to a pipe or a file.
-    pub(super) fn unprefixed(&self) -> Route {
-        self.judged.without_proxy(true).map(|line| Answer::Rewrite { line, approved: false }).unwrap_or_default().into()
-    }
 }
 
 /// Conditions, each after an `&&`, that no proxied program's name is an alias or function.
 pub(super) fn unshadowed(rewrite: &Rewrite) -> String {
     let programs = rewrite.proxied.iter().map(|proxied| &proxied.words[0]).filter(|program| !program.contains('/'));
-    let condition = |name| format!(" && ! alias {name} >/dev/null 2>&1 && ! typeset -f {name} >/dev/null");
+    let condition = |name| format!(" && ! alias {name} >/dev/null 2>&1 && ! typeset -f {name} >/dev/null 2>&1");
     programs.collect::<BTreeSet<_>>().into_iter().map(|program| shell_words::quote(program)).map(condition).collect()
 }
 
@@ -96,6 +93,5 @@ pub(super) fn fits(line: &str) -> bool {
 
 /// Whether an editor's terminal, which the payload does not name, reads POSIX syntax.
 pub(super) fn terminal_is_posix() -> bool {
-    let shell = std::env::var("SHELL").unwrap_or_default();
-    ["", "sh", "bash", "zsh", "dash", "ksh", "ash"].contains(&crate::table::program_name(&shell))
+    ["", "sh", "bash", "zsh", "dash", "ksh", "ash"].contains(&login_shell().as_str())
 }

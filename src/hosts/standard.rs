@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Reply};
 
+pub const WARNING_KEY: &str = "systemMessage";
+
 pub fn event_name(payload: &Payload) -> Option<&str> {
     payload.text("hook_event_name").or(payload.text("hookEventName"))
 }
@@ -111,11 +113,6 @@ pub fn reply(payload: &Payload, answer: &Answer) -> Reply {
         Answer::Inject { .. } => json!({ "additionalContext": answer.injected() }),
     };
     specific(payload, fields)
-}
-
-/// For hosts that show a reply's `systemMessage`.
-pub fn add_system_message(reply: &mut Reply, message: &str) {
-    reply.json.get_or_insert_default()["systemMessage"] = message.into();
 }
 
 /// Splits off the end of `text` from the last `trailer` on, if only that one line is left there.

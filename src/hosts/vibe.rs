@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::event::{Answer, Call, Event, Outcome, Payload, Reply};
-use super::host::{Host, Way};
+use super::event::{Answer, Event, Outcome, Payload, Reply};
+use super::host::{Host, PastTheLimit, Protocol, Reader, SetUp};
 use super::recipe::{Edit, Item, Recipe, Wanted};
-use super::route::{Allowed, Route};
 use super::standard;
-use crate::decide::Context;
+use crate::decide::{Context, Judged};
+use crate::store::recent::Terms;
 use crate::system;
 
 const BEFORE: &str = "pre_tool";
@@ -18,16 +18,25 @@ const AFTER: &str = "post_tool";
 /// Older releases give the short name.
 const SHELLS: [&str; 3] = ["file_system.bash", "bash", "process.start"];
 /// A longer result goes to a file, and the model gets an excerpt with instructions.
-const LONGEST_RESULT: u64 = 16_000;
+const LONGEST_RESULT: usize = 16_000;
 const EXCERPT: u64 = 9_000;
 
-pub struct Vibe;
+pub static HOST: Host = Host {
+    aliases: &["mistral-vibe"],
+    replaces_results: true,
+    terms: Terms::within(LONGEST_RESULT),
+    past_the_limit: PastTheLimit::Preview(EXCERPT),
+    warning_key: Some("system_message"),
+    ..Host::new("vibe", &Vibe)
+};
+
+struct Vibe;
 
 fn folder(home: &Path) -> PathBuf {
     system::folder_in("VIBE_HOME").unwrap_or_else(|| home.join(".vibe"))
 }
 
-fn outcome(payload: &Payload, call: &Call) -> Outcome {
+fn outcome(payload: &Payload) -> Outcome {
     let result = payload.at("tool_output");
     let Some(status) = payload.status("tool_output.returncode") else {
         let output = payload.first(&["tool_output_text"]).unwrap_or_default();
@@ -37,14 +46,12 @@ fn outcome(payload: &Payload, call: &Call) -> Outcome {
     let gap = if stdout.is_empty() || stderr.is_empty() || stdout.ends_with('\n') { "" } else { "\n" };
     let flags = ["timed_out", "was_truncated"].into_iter().filter(|flag| result[flag] == true);
     let heading = format!("returncode: {status}\n") + &flags.map(|flag| format!("{flag}: true\n")).collect::<String>();
-    // The model's own program reads the result's fields, and a replacement has none.
-    let for_a_program = call.id.as_ref().is_some_and(|id| id.starts_with("typescript:"));
     // Another hook has masked or added something, which only the text shows.
     let edited = payload.text("tool_output_text").is_some_and(|text| !is_listing(text, result));
     Outcome {
         output: format!("{stdout}{gap}{stderr}"),
         status: Some(status),
-        frame: (!for_a_program && !edited).then(|| (heading, String::new())),
+        frame: (!edited).then(|| (heading, String::new())),
         ..Outcome::default()
     }
 }
@@ -59,11 +66,7 @@ fn is_listing(text: &str, result: &Value) -> bool {
     fields.collect::<Vec<_>>().join("\n").eq_ignore_ascii_case(text)
 }
 
-impl Host for Vibe {
-    fn names(&self) -> &'static [&'static str] {
-        &["vibe", "mistral-vibe"]
-    }
-
+impl Protocol for Vibe {
     fn claims(&self, payload: &Payload) -> bool {
         matches!(standard::event_name(payload), Some(BEFORE | AFTER | "post_agent"))
     }
@@ -74,38 +77,25 @@ impl Host for Vibe {
             AFTER => "PostToolUse",
             other => other,
         };
-        let event = standard::event(payload, name, &SHELLS, |call| outcome(payload, call))?;
+        let event = standard::event(payload, name, &SHELLS, |_| outcome(payload))?;
         Ok(standard::moved_to(payload.text("tool_input.cwd"), event))
     }
 
-    fn route(&self, allowed: &Allowed) -> Route {
-        allowed.unprefixed()
+    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
+        payload.text("tool_call_id").is_some_and(|id| id.starts_with("typescript:")).then_some(Reader::Script)
     }
 
-    fn way(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
-    fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
+    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         Reply::from(match answer {
             Answer::Ask(text) | Answer::Block(text) | Answer::Replace(text) => {
                 json!({ "decision": "deny", "reason": text })
             }
-            Answer::Rewrite { line, .. } => {
-                json!({ "hook_specific_output": { "tool_input": payload.with_command("tool_input", line) } })
-            }
             _ => return Reply::default(),
         })
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        reply.json.get_or_insert_default()["system_message"] = message.into();
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        if bytes > LONGEST_RESULT { EXCERPT } else { bytes }
-    }
-
+impl SetUp for Vibe {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir()
     }

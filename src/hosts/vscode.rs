@@ -7,24 +7,34 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Kind, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, PastTheLimit, Protocol, SetUp, Way, is_on_path};
 use super::recipe::{Recipe, Switch, Wanted};
 use super::route::{Allowed, Route, terminal_is_posix};
 use super::{copilot, standard, vscode_terminal};
 use crate::decide::Context;
+use crate::store::recent::Terms;
 
 const SHELL: &str = "run_in_terminal";
 /// Types into a terminal that is open, where a shell may be reading.
 const SEND: &str = "send_to_terminal";
 const TASK: &str = "create_and_run_task";
 /// A longer result goes to a file, and the model gets only a pointer to it.
-const LONGEST_RESULT: u64 = 8 << 10;
+const LONGEST_RESULT: usize = 8 << 10;
 const POINTER: u64 = 290;
 /// Where the user's settings are on Linux, macOS and Windows, and under code-server.
 const SETTINGS: [&str; 4] =
     [".config/Code", "Library/Application Support/Code", "AppData/Roaming/Code", ".local/share/code-server"];
 
-pub struct VsCode;
+pub static HOST: Host = Host {
+    aliases: &["vs-code"],
+    way_with_rewrites: Some(way),
+    terms: Terms::within(LONGEST_RESULT),
+    past_the_limit: PastTheLimit::Preview(POINTER),
+    warning_key: Some(standard::WARNING_KEY),
+    ..Host::new(vscode_terminal::HOST, &VsCode)
+};
+
+struct VsCode;
 
 /// The line that a task's shell gets. VS Code quotes only the arguments that have a blank.
 fn task_line(task: &Value) -> Result<String> {
@@ -34,6 +44,10 @@ fn task_line(task: &Value) -> Result<String> {
         line += &if argument.contains(' ') { shell_words::quote(argument) } else { argument.into() };
     }
     Ok(line)
+}
+
+fn way(context: &Context) -> Way {
+    if vscode_terminal::is_set_up(&context.folders.home) { Way::Before } else { Way::PolicyOnly }
 }
 
 fn switches(wanted: &Wanted) -> Vec<Switch> {
@@ -50,11 +64,7 @@ fn switches(wanted: &Wanted) -> Vec<Switch> {
     files.iter().flat_map(|path| in_file(path)).collect()
 }
 
-impl Host for VsCode {
-    fn names(&self) -> &'static [&'static str] {
-        &[vscode_terminal::HOST, "vs-code"]
-    }
-
+impl Protocol for VsCode {
     fn claims(&self, payload: &Payload) -> bool {
         payload.text("tool_name").is_some_and(|tool| [SHELL, SEND, TASK].contains(&tool))
             || payload.transcript_has("workspaceStorage")
@@ -81,27 +91,17 @@ impl Host for VsCode {
             return Route::default();
         }
         match vscode_terminal::proxied(context, judged, line) {
-            Some(rewrite) if self.way(context) == Way::Before => Route { answer: Answer::Pass, rewrite: Some(rewrite) },
-            _ => allowed.unprefixed(),
+            Some(rewrite) if way(context) == Way::Before => Route { answer: Answer::Pass, rewrite: Some(rewrite) },
+            _ => Route::default(),
         }
-    }
-
-    fn way(&self, context: &Context) -> Way {
-        if vscode_terminal::is_set_up(&context.folders.home) { Way::Before } else { Way::PolicyOnly }
     }
 
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         standard::reply(payload, answer)
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        standard::add_system_message(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        if bytes > LONGEST_RESULT { POINTER } else { bytes }
-    }
-
+impl SetUp for VsCode {
     fn is_present(&self, home: &Path) -> bool {
         home.join(".vscode").is_dir() || is_on_path("code")
     }

@@ -3,11 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::host::login_shell;
 use super::recipe::{Content, Edit};
 use crate::decide::{Context, Judged, Rewrite};
-use crate::store::recent::{self, Recent};
+use crate::store::recent::{self, About, Recent, State};
 use crate::system;
-use crate::table::program_name;
 
 pub const HOST: &str = "vscode";
 struct Shell {
@@ -36,9 +36,7 @@ impl Shell {
     fn is_used(&self, home: &Path) -> bool {
         match std::fs::read_to_string(self.start_up_file(home)) {
             Ok(_) => true,
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                std::env::var("SHELL").is_ok_and(|shell| program_name(&shell) == self.name)
-            }
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => login_shell() == self.name,
             // A file that cannot be edited must not keep policy from being set up.
             Err(_) => false,
         }
@@ -81,8 +79,11 @@ pub fn noted_rewrite(context: &Context, line: &str) -> Option<Rewrite> {
     if !rewrite.line.contains(line.trim()) && !line.contains('\n') {
         rewrite.line += &format!(" # {}", line.trim());
     }
-    let keys: Vec<_> = rewrite.proxied.iter().map(|proxied| recent::key(&proxied.words)).collect();
+    let keys: Vec<_> = rewrite.proxied.iter().map(|proxied| recent::proxy_key(&proxied.words, true)).collect();
     let recent = Recent::read(&context.folders);
-    let mut notes = recent.notes(None).filter(|note| note.host == HOST);
-    notes.any(|note| keys.iter().all(|key| note.keys.contains(key))).then_some(rewrite)
+    let is_noted = recent.notes(None).filter(|note| note.host == HOST).any(|note| match note.about {
+        About::Call(call) => call.state == State::Waiting && keys.iter().all(|it| call.proxies_with(it).count() > 0),
+        _ => false,
+    });
+    is_noted.then_some(rewrite)
 }

@@ -6,19 +6,17 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Payload, Reply};
-use super::host::{Host, Way, is_on_path};
+use super::host::{Host, Protocol, SetUp, is_on_path};
 use super::recipe::{Edit, Item, Recipe, Wanted};
-use crate::decide::Context;
+use crate::system;
 
 const BEFORE: &str = "pre_run_command";
 
-pub struct Windsurf;
+pub static HOST: Host = Host::new("windsurf", &Windsurf);
 
-impl Host for Windsurf {
-    fn names(&self) -> &'static [&'static str] {
-        &["windsurf"]
-    }
+struct Windsurf;
 
+impl Protocol for Windsurf {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("agent_action_name")
     }
@@ -39,21 +37,24 @@ impl Host for Windsurf {
         })
     }
 
-    fn way(&self, _context: &Context) -> Way {
-        Way::PolicyOnly
-    }
-
     fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
         Reply::by_status(answer)
     }
+}
 
+impl SetUp for Windsurf {
     fn is_present(&self, home: &Path) -> bool {
         home.join(".codeium/windsurf").is_dir() || is_on_path("windsurf")
     }
 
     fn recipe(&self, wanted: &Wanted) -> Result<Recipe> {
         // Without `|| true`, which would swallow the 2.
-        let hook = json!({ "command": wanted.command_or("windsurf", "") });
+        let command = wanted.command_or("windsurf", "");
+        let mut hook = json!({ "command": command });
+        // A project's file is read on every platform. Left to itself, PowerShell would turn the 2 into a 1.
+        if wanted.project.is_some() || !system::HAS_POSIX_SHELL {
+            hook["powershell"] = format!("& {command}; exit $LASTEXITCODE").into();
+        }
         let path = wanted.folder(wanted.home.join(".codeium/windsurf"), ".windsurf").join("hooks.json");
         Ok(Edit::json(path, vec![Item::append(&["hooks", BEFORE], hook)]).into())
     }

@@ -14,12 +14,21 @@ pub fn marker(hidden: Option<u64>, masked: usize, saved: Option<&Saved>) -> Stri
     let masked = (masked > 0).then(|| counted(masked as u64, "secret masked", "secrets masked"));
     let changes = [condensed, masked].into_iter().flatten().collect::<Vec<_>>().join(", ");
     match saved {
-        Some(Saved { id, whole: true }) => format!("[{changes}: {} show {id}]\n", system::own_command()),
+        Some(Saved { id, whole: true, .. }) => format!("[{changes}: {} show {id}]\n", system::own_command()),
         Some(Saved { id, .. }) => {
             format!("[{changes}; only the start and end are stored: {} show {id}]\n", system::own_command())
         }
         None if hidden.is_some() => format!("[{changes}: rerun with RTK_LIKE_RAW=1]\n"),
         None => format!("[{changes}]\n"),
+    }
+}
+
+/// The marker of a flush, while the command still runs. `id` is `None` if the output cannot be stored.
+pub fn marker_so_far(hidden: u64, id: Option<&str>) -> String {
+    let changes = if hidden == 0 { "the output".to_owned() } else { system::counted(hidden, "line") + " hidden" };
+    match id {
+        Some(id) => format!("[{changes} so far: {} show {id}]\n", system::own_command()),
+        None => format!("[{changes} so far: rerun with RTK_LIKE_RAW=1]\n"),
     }
 }
 

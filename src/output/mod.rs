@@ -3,11 +3,15 @@
 mod colour;
 mod marker;
 mod record;
+mod room;
 mod size;
 mod stream;
+mod summary;
 
 pub use colour::Coloured;
 pub use marker::is_marked;
 pub use record::record;
+pub use room::Room;
 pub use size::Counted;
-pub use stream::{Storing, Stream, Summary};
+pub use stream::{Storing, Stream};
+pub use summary::Summary;

@@ -2,10 +2,13 @@
 
 use crate::decide::Context;
 use crate::store::ledger::{self, COMMAND_LENGTH, Record};
+use crate::store::originals;
 
-/// Adds a record to the ledger, filed under the context's project.
+/// Adds a record to the ledger, filed under the context's project. Every use of the product comes by here, so this is
+/// also where originals expire when nothing more is condensed.
 pub fn record(context: &Context, record: Record) {
     let settings = &context.table.settings;
+    originals::sweep_if_due(&context.folders, settings.originals_days);
     if settings.ledger {
         let project = ledger::text(context.place.project_or_cwd());
         let command = record.command.map(|line| context.masked(&line, COMMAND_LENGTH).into());

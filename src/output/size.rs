@@ -13,7 +13,7 @@ pub struct Size {
 /// Counts bytes, and estimates tokens from the first of them.
 #[derive(Default)]
 pub struct Tally {
-    bytes: u64,
+    pub bytes: u64,
     sample: Vec<u8>,
     pub mid_line: bool,
     line_ends: u64,

@@ -3,12 +3,13 @@
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::marker::marker;
-use super::size::{Counted, Size, Tally};
-use crate::condense::{Condenser, Fate, Options, Outcome};
+use super::marker::{marker, marker_so_far};
+use super::room::Room;
+use super::size::{Counted, Tally};
+use super::summary::Summary;
+use crate::condense::{Condenser, Fate, Options, Outcome, characters};
 use crate::decide::Context;
 use crate::store::accounts;
-use crate::store::ledger::{Kind, Reasons, Record};
 use crate::store::originals::{Limits, Original};
 use crate::store::redact::Masker;
 use crate::system::Folders;
@@ -32,6 +33,10 @@ pub struct Stream<'a, W> {
     settled: u64,
     /// Whether the reader has been given anything but the original.
     condensed: bool,
+    /// A flush has changed something, but lay wholly inside a patch, where no marker may stand.
+    owes_a_marker: bool,
+    hidden_so_far: u64,
+    room: Room,
     input: Tally,
     output: Counted<W>,
 }
@@ -43,16 +48,6 @@ pub enum Storing {
     Always,
     /// The text is only measured, so its marker has an id that leads nowhere.
     Never,
-}
-
-/// What became of a stream.
-#[derive(Debug, Default)]
-pub struct Summary {
-    pub before: Size,
-    pub after: Size,
-    pub id: Option<String>,
-    pub changed: bool,
-    reasons: Reasons,
 }
 
 impl<'a, W: Write> Stream<'a, W> {
@@ -69,9 +64,25 @@ impl<'a, W: Write> Stream<'a, W> {
             original: Original::new(&context.folders, limits, settings.originals_days),
             settled: 0,
             condensed: false,
+            owes_a_marker: false,
+            hidden_so_far: 0,
+            room: Room::default(),
             input: Tally::default(),
             output: Counted::new(output),
         }
+    }
+
+    /// Keeps condensed text within what a host delivers.
+    pub fn within(self, room: Room) -> Self {
+        Self { room, ..self }
+    }
+
+    pub fn room(&mut self) -> &mut Room {
+        &mut self.room
+    }
+
+    pub fn input_length(&self) -> usize {
+        usize::try_from(self.input.bytes).unwrap_or(usize::MAX)
     }
 
     /// Whether the last bytes that came in were no whole line, as a prompt is not.
@@ -98,6 +109,13 @@ impl<'a, W: Write> Stream<'a, W> {
             Some(masked) => self.accept(&masked),
             None => self.accept(bytes),
         }
+    }
+
+    /// Says that this many bytes of the output were given up unread.
+    pub fn skip(&mut self, bytes: u64) -> io::Result<()> {
+        self.drain_masker()?;
+        self.original.skip(bytes);
+        self.accept(format!("\n[{bytes} bytes came too fast to be read]\n").as_bytes())
     }
 
     pub fn push_all(&mut self, mut input: impl Read) -> io::Result<()> {
@@ -143,17 +161,41 @@ impl<'a, W: Write> Stream<'a, W> {
         self.masker.as_mut().map(Masker::flush).map_or(Ok(()), |rest| self.accept(&rest))
     }
 
-    /// Prints what is pending.
+    /// Prints what is pending, as far as that leaves room for the end.
     pub fn flush(&mut self) -> io::Result<()> {
+        self.print_so_far(self.room.for_a_flush(), Condenser::flush)
+    }
+
+    /// Prints all that is pending, for a reader that is about to look.
+    pub fn report(&mut self) -> io::Result<()> {
+        self.print_so_far(self.room.for_a_report(), Condenser::report)
+    }
+
+    fn print_so_far(&mut self, room: Option<usize>, take: fn(&mut Condenser<'a>) -> Option<Vec<u8>>) -> io::Result<()> {
         self.drain_masker()?;
-        if self.condenser.as_ref().is_some_and(Condenser::is_mid_patch) {
+        let Some(condenser) = self.condenser.as_mut().filter(|it| it.has_pending() && !it.is_mid_patch()) else {
             return Ok(());
-        }
-        let flushed = self.condenser.as_mut().and_then(|condenser| guarded(|| condenser.flush()));
-        if flushed.is_none() {
+        };
+        let starts_in_a_patch = condenser.is_inside_a_patch();
+        condenser.set_room(room);
+        let Some(condensed) = guarded(|| take(condenser)) else {
             self.condenser = None;
+            return self.settle(None);
+        };
+        let (ends_in_a_patch, hidden) = (condenser.is_inside_a_patch(), condenser.hidden_lines());
+        let Some(mut text) = condensed else { return self.settle(None) };
+
+        // The marker comes after the last whole line, so that a prompt stays last, but never inside a patch or a line.
+        let place = if ends_in_a_patch { None } else { memchr::memrchr(b'\n', &text).map(|end| end + 1) };
+        let may_lead = !starts_in_a_patch && !self.output.tally.mid_line;
+        self.owes_a_marker |= !text.is_empty() || hidden > self.hidden_so_far;
+        self.hidden_so_far = hidden;
+        if let Some(place) = place.or(may_lead.then_some(0))
+            && std::mem::take(&mut self.owes_a_marker)
+        {
+            text.splice(place..place, marker_so_far(hidden, self.original.publish().as_deref()).into_bytes());
         }
-        self.settle(flushed.flatten())
+        self.settle(Some(text))
     }
 
     /// Prints the condensed form of the pending bytes, or else those bytes as they are.
@@ -162,16 +204,23 @@ impl<'a, W: Write> Stream<'a, W> {
         match condensed {
             Some(text) => {
                 self.condensed = true;
+                self.room.spend(characters(&text));
                 self.output.write_all(&text)?;
             }
             None if from == self.settled => {}
-            None => self.condensed |= !self.original.replay(from, &mut self.output)?,
+            None => {
+                self.room.spend(usize::try_from(self.settled - from).unwrap_or(usize::MAX));
+                self.condensed |= !self.original.replay(from, &mut self.output)?;
+            }
         }
         self.output.flush()
     }
 
     pub fn finish(mut self, exit_code: Option<i32>) -> io::Result<Summary> {
         self.drain_masker()?;
+        if let Some(condenser) = &mut self.condenser {
+            condenser.set_room(self.room.for_the_end(exit_code));
+        }
         let (text, mut outcome) = self.condenser.take().and_then(|it| guarded(|| it.finish(exit_code))).unzip();
         self.settle(text.flatten())?;
         if !self.condensed && outcome.is_none() {
@@ -184,7 +233,7 @@ impl<'a, W: Write> Stream<'a, W> {
         };
         if let Some((saved, outcome)) = saved.as_ref().zip(outcome.as_ref()).filter(|_| self.storing != Storing::Never)
         {
-            accounts::save(self.folders, &saved.id, &outcome.account);
+            accounts::save(self.folders, &saved.content_id, &outcome.account);
         }
         let Outcome { account, removed, .. } = outcome.unwrap_or_default();
         let masked = self.masker.map_or(0, |masker| masker.count);
@@ -206,40 +255,4 @@ impl<'a, W: Write> Stream<'a, W> {
 /// `None` if the condenser panics: a fault of ours must not cost the reader the output.
 fn guarded<T>(step: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(step)).ok()
-}
-
-impl Summary {
-    pub fn of_unchanged(output: &[u8]) -> Self {
-        let mut tally = Tally::default();
-        tally.add(output);
-        let size = tally.size();
-        Self { before: size, after: size, ..Self::default() }
-    }
-
-    /// A call's two streams as one.
-    pub fn and(mut self, other: Self) -> Self {
-        other.reasons.into_iter().for_each(|(reason, tokens)| *self.reasons.entry(reason).or_default() += tokens);
-        let sum = |a: Size, b: Size| Size { bytes: a.bytes + b.bytes, tokens: a.tokens + b.tokens };
-        let id = if other.before.bytes > self.before.bytes { other.id.or(self.id) } else { self.id.or(other.id) };
-        Self {
-            before: sum(self.before, other.before),
-            after: sum(self.after, other.after),
-            id,
-            changed: self.changed || other.changed,
-            reasons: self.reasons,
-        }
-    }
-
-    pub fn record(&self) -> Record<'_> {
-        Record {
-            event: Kind::Result,
-            bytes_before: Some(self.before.bytes),
-            bytes_after: Some(self.after.bytes),
-            tokens_before: Some(self.before.tokens),
-            tokens_after: Some(self.after.tokens),
-            id: self.id.as_deref().map(Into::into),
-            reasons: self.reasons.clone(),
-            ..Record::default()
-        }
-    }
 }

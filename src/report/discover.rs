@@ -97,7 +97,7 @@ impl Discovery {
         }
         let output = call.output.as_bytes();
         let delivered = hosts::named(call.host)
-            .map_or(u64::MAX, |host| host.delivered(output.len() as u64, call.status != Some(0)));
+            .map_or(u64::MAX, |host| host.delivered(output.len() as u64, call.status != Some(0), None));
         let before = estimate_tokens(&output[..output.len().min(delivered as usize)]);
         let hint = judged.hint();
         let condensable = !hint.exact && !judged.is_proxied() && !is_marked(&call.output);

@@ -109,6 +109,7 @@ struct Entry<'a> {
     id: Cow<'a, str>,
     reasons: ledger::Reasons,
     failed: bool,
+    host_limit: Option<u64>,
     duration_ms: u64,
     bytes_before: u64,
     bytes_after: u64,
@@ -207,7 +208,8 @@ impl Tally {
         let host = hosts::named(&entry.host);
         let delivered = |tokens: u64, bytes: u64| match host.filter(|_| bytes > 0) {
             Some(host) => {
-                (u128::from(tokens) * u128::from(host.delivered(bytes, entry.failed)) / u128::from(bytes)) as u64
+                (u128::from(tokens) * u128::from(host.delivered(bytes, entry.failed, entry.host_limit))
+                    / u128::from(bytes)) as u64
             }
             None => tokens,
         };

@@ -2,12 +2,11 @@
 
 use std::io;
 use std::process::ExitStatus;
-use std::time::Instant;
 
-use super::child::Ended;
-use crate::decide::{Context, Objection};
+use super::follow::Ended;
+use crate::decide::{Context, Judged, Objection};
 use crate::store::ledger::{self, Record};
-use crate::store::recent::Note;
+use crate::store::recent::{Noted, Terms};
 use crate::{output, system};
 
 /// The agent whose shell this process runs in, as far as the environment tells.
@@ -18,6 +17,10 @@ pub struct Caller {
     pub call: Option<String>,
     /// True of more agents than `host` can name.
     pub is_an_agent: bool,
+    /// Those that hold unless the hook has noted others.
+    pub terms: Option<Terms>,
+    /// If the host gives its commands a file to write to, the pattern of that file's path.
+    pub own_files: Option<&'static str>,
 }
 
 /// How a run ended.
@@ -28,38 +31,55 @@ pub enum Ending {
     Exited(ExitStatus, Option<io::Error>),
 }
 
-impl Caller {
-    /// Whether a note of the session may be about this call.
-    pub(super) fn made(&self, note: &Note) -> bool {
-        self.call.as_ref().is_none_or(|call| *call == note.id)
-    }
+/// A run, as the ledger is to know it.
+pub(super) struct Entry<'a> {
+    pub caller: &'a Caller,
+    pub noted: Option<&'a Noted>,
+    pub line: &'a str,
+    pub judged: &'a Judged<'a>,
+    pub route: &'static str,
+    pub terms: Terms,
+}
 
+impl Caller {
     /// The hook's note knows the call better than the environment does.
-    pub(super) fn record<'a>(&'a self, line: &'a str, note: Option<&'a Note>) -> Record<'a> {
+    pub(super) fn record<'a>(&'a self, line: &'a str, noted: Option<&'a Noted>) -> Record<'a> {
         Record {
-            host: note.map(|note| note.host.as_str()).or(self.host).map(Into::into),
-            session: note.and_then(|note| note.session.as_deref()).or(self.session.as_deref()).map(Into::into),
-            call: note.and_then(|note| ledger::text(&note.id)),
-            intent: note.and_then(|note| note.intent.as_deref()).map(Into::into),
+            host: noted.map(|noted| noted.host.as_str()).or(self.host).map(Into::into),
+            session: noted.and_then(|noted| noted.session.as_deref()).or(self.session.as_deref()).map(Into::into),
+            call: noted.and_then(|noted| ledger::text(&noted.call.id)),
+            intent: noted.and_then(|noted| noted.call.intent.as_deref()).map(Into::into),
             command: ledger::text(line),
             ..Record::default()
         }
     }
 }
 
-/// Completes the record with the result, and writes it.
-pub(super) fn ended(context: &Context, followed: io::Result<Ended>, began: Instant, known: Record) -> Ending {
-    let Ended { status, summary, lost } = match followed {
-        Ok(ended) => ended,
-        Err(error) => return Ending::NotStarted(error),
-    };
-    let Record { host, session, call, intent, command, rule, program, route, .. } = known;
-    let record = Record {
-        status: Some(system::shell_status(status)),
-        failed: Some(!status.success()),
-        duration_ms: began.elapsed().as_millis().try_into().ok(),
-        ..summary.record()
-    };
-    output::record(context, Record { host, session, call, intent, command, rule, program, route, ..record });
-    Ending::Exited(status, lost)
+impl Entry<'_> {
+    /// Writes the record of a run that has been followed to its end.
+    pub fn close(&self, context: &Context, followed: io::Result<Ended>) -> Ending {
+        let Ended { status, duration, summary, lost } = match followed {
+            Ok(ended) => ended,
+            Err(error) => return Ending::NotStarted(error),
+        };
+        let Record { host, session, call, intent, command, .. } = self.caller.record(self.line, self.noted);
+        let (rule, program) = self.judged.label();
+        let record = Record {
+            host,
+            session,
+            call,
+            intent,
+            command,
+            rule: rule.map(Into::into),
+            program: ledger::text(program),
+            route: ledger::text(self.route),
+            status: Some(system::shell_status(status)),
+            failed: Some(!status.success()),
+            duration_ms: duration.as_millis().try_into().ok(),
+            host_limit: self.terms.capacity.map(|capacity| capacity.limit(Some(system::shell_status(status))) as u64),
+            ..summary.record()
+        };
+        output::record(context, record);
+        Ending::Exited(status, lost)
+    }
 }

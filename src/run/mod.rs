@@ -1,16 +1,19 @@
-//! The one place that starts a command: policy, capture, signals and status.
+//! The one place that starts a command: policy, who reads its output, capture, signals and status.
 
+mod announcement;
 mod call;
 mod child;
+mod delivery;
+mod follow;
 mod live;
 mod pending;
 mod proxy;
+pub mod relay;
 mod ruling;
-mod shell_route;
+pub mod shell_route;
 mod trial;
 
 pub use call::{Caller, Ending};
-pub use proxy::run;
+pub use proxy::{Condensing, run};
 pub use ruling::{Judge, Ruling, ruling};
-pub use shell_route::{Script, take, takes};
 pub use trial::trial;

@@ -1,68 +1,58 @@
 //! The proxy: one program, run with its words.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::time::Instant;
+use std::io;
 
-use super::call::{Caller, Ending, ended};
+use super::announcement::Announcement;
+use super::call::{Caller, Ending, Entry};
 use super::child::Running;
-use super::live::Live;
+use super::delivery::Delivery;
+use super::follow::{Subject, follow};
 use super::ruling::{Judge, Ruling, ruling};
 use crate::decide::{Context, Judged, Objection, Verdict};
-use crate::output::{self, Coloured, Storing, Stream};
+use crate::output;
 use crate::store::ledger::{self, Kind, Record};
-use crate::store::recent::{self, Note, Recent};
-use crate::system;
+use crate::system::{self, Medium, Outlet};
 
-/// Runs a command and condenses its output, or with `raw` only applies policy.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Condensing {
+    ForAReader,
+    Always,
+    Never,
+}
+
+/// Applies policy to a command, runs it, and condenses its output.
 ///
-/// Where there is nothing to condense this process becomes the command, which gets the terminal untouched.
-pub fn run(context: &Context, caller: &Caller, argv: &[OsString], raw: bool) -> Ending {
+/// Where there is nothing to condense this process becomes the command, which gets our streams untouched.
+pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Condensing) -> Ending {
     let Some((program, arguments)) = argv.split_first() else {
         return Ending::NotStarted(io::ErrorKind::NotFound.into());
     };
     let words: Vec<String> = argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let line = shell_words::join(&words);
-    let judged = Judged::words(&context.table, &context.place, &words, system::stdin_is_piped());
-    if let Some(objection) = police(context, caller, &line, &judged) {
+    let alone = Judged::words(&context.table, &context.place, &words, system::stdin_is_piped());
+    if let Some(objection) = police(context, caller, &line, &alone) {
         return Ending::Blocked(objection);
     }
-    let mut command = system::command(program, arguments);
+    let announcement = Announcement::claim(&context.folders, caller);
+    let pipeline = announcement.pipeline(&line);
+    let whole = pipeline.as_deref().map(|pipeline| context.judge(pipeline));
+    let judged = whole.as_ref().unwrap_or(&alone);
     let mut hint = judged.hint();
-    hint.exact |= raw || judged.is_proxied();
-    if hint.exact && (!context.table.settings.redact || io::stdout().is_terminal()) {
+    hint.exact |= condensing == Condensing::Never || alone.is_proxied();
+
+    let mut command = system::command(program, arguments);
+    let has_secrets_to_mask = context.table.settings.redact && Outlet::Stdout.medium() != Medium::Terminal;
+    if hint.exact && !has_secrets_to_mask {
         return Ending::NotStarted(system::become_command(&mut command));
     }
-
-    let began = Instant::now();
-    let running = match Running::start(&mut command) {
-        Ok(running) => running,
-        Err(error) => return Ending::NotStarted(error),
+    let Some(delivery) = Delivery::of_proxy(caller, announcement.announced(), condensing == Condensing::Always) else {
+        return Ending::NotStarted(system::become_command(&mut command));
     };
-    // Looked up only now, while the child is starting anyway.
-    let (call, key) = pending_call(context, caller, &words).unzip();
-    // Of a pipeline the proxy sees only the last stage, while the hook knew what fed it.
-    let pipeline = call.as_ref().zip(key).and_then(|(call, key)| call.pipeline(&key));
-    let whole = pipeline.as_deref().filter(|_| !hint.exact).map(|pipeline| context.judge(pipeline));
-    if let Some(whole) = &whole {
-        hint = whole.hint();
-    }
-    let intent = call.as_ref().and_then(|call| call.intent.as_deref());
-    // Some agents run their commands in a terminal.
-    let for_a_person = !caller.is_an_agent && call.is_none() && io::stdout().is_terminal();
-    let live = for_a_person.then(|| Live::new(!context.table.settings.redact)).flatten();
-    let followed = running.follow(None, live, |outlet| {
-        let output = Coloured::new(outlet, for_a_person && outlet.is_terminal(), &hint);
-        Stream::new(context, &hint, intent, Storing::IfCondensed, output)
-    });
-    let (rule, program) = whole.as_ref().unwrap_or(&judged).label();
-    let record = Record {
-        rule: rule.map(Into::into),
-        program: ledger::text(program),
-        route: ledger::text("proxy"),
-        ..caller.record(&line, call.as_ref())
-    };
-    ended(context, followed, began, record)
+    let subject = Subject { context, hint: &hint, intent: announcement.intent() };
+    let followed = Running::start(&mut command, &delivery).and_then(|running| follow(running, &delivery, subject));
+    let noted = announcement.noted.as_ref();
+    Entry { caller, noted, line: &line, judged, route: "proxy", terms: delivery.terms }.close(context, followed)
 }
 
 /// Logs what policy has to say, and gives the objection if the command must not start.
@@ -91,14 +81,4 @@ fn police(context: &Context, caller: &Caller, line: &str, judged: &Judged) -> Op
             Some(Objection { reason: objection.reason + &advice, ..objection })
         }
     }
-}
-
-/// The call for which the hook put the proxy in front of these words, and their key in it.
-fn pending_call(context: &Context, caller: &Caller, words: &[String]) -> Option<(Note, String)> {
-    let mut recent = Recent::read(&context.folders);
-    // Where the shell had words to expand, the hook knew only the program.
-    [words, &words[..1]].into_iter().find_map(|known| {
-        let key = recent::key(known);
-        Some((recent.take(&key, caller.session.as_deref(), |note| caller.made(note))?, key))
-    })
 }

@@ -11,13 +11,16 @@ pub enum Ruling {
 }
 
 /// Who judges the line.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Judge {
+#[derive(Clone, Copy)]
+pub enum Judge<'a> {
     /// The host will ask the hook once more before the line runs.
     EarlyHook,
-    Hook,
-    /// The line starts the proxy, which will object again.
-    HookBeforeProxy,
+    Hook {
+        /// What all hooks of this call have in common, if the host gives its calls ids.
+        call_key: Option<&'a str>,
+        /// The line starts the proxy, which will object again.
+        is_before_a_proxy: bool,
+    },
     Proxy,
 }
 
@@ -27,11 +30,12 @@ pub fn ruling(context: &Context, line: &str, objection: &Objection, judge: Judge
     let is_permitted = match judge {
         _ if stop.is_final => false,
         Judge::EarlyHook => permits::is_granted(folders, &stop.id),
-        Judge::Hook | Judge::HookBeforeProxy => permits::spend(folders, &stop.id),
+        Judge::Hook { call_key: Some(call_key), .. } => permits::spend_on(folders, &stop.id, call_key),
+        Judge::Hook { call_key: None, .. } => permits::spend(folders, &stop.id),
         Judge::Proxy => permits::spend(folders, &handed_on) || permits::spend(folders, &stop.id),
     };
     if is_permitted {
-        if judge == Judge::HookBeforeProxy {
+        if matches!(judge, Judge::Hook { is_before_a_proxy: true, .. }) {
             // Without it the proxy stops the command, and says so.
             let _ = permits::grant(folders, &handed_on);
         }

@@ -7,10 +7,11 @@ use anyhow::Result;
 use super::inspect::{Installed, installed};
 use crate::decide::Context;
 use crate::hosts::recipe::Wanted;
-use crate::hosts::{HOSTS, Host, Way, way_of};
+use crate::hosts::{HOSTS, Host, Way};
 use crate::run;
 use crate::store::{now, originals, switch};
 use crate::system::{self, counted};
+use crate::table::Routing;
 
 /// A hook passes if it blocks this made-up program, by a rule that only the trial adds.
 const TRIAL: &str = "rtk-like-doctor";
@@ -107,19 +108,19 @@ fn hosts(context: &Context, activity: &HashMap<String, Activity>) -> Result<Vec<
     let table = tempfile::tempdir()?;
     let rule = format!("ledger = false\n[[rule]]\nid = \"{TRIAL}\"\nmatch = \"{TRIAL}\"\naction = \"block\"\n");
     std::fs::write(table.path().join("config.toml"), rule)?;
-    let user = Wanted { home: context.folders.home.clone(), route: context.table.settings.route, ..Wanted::default() };
-    let project = context.place.project().map(|root| Wanted { project: Some(root.into()), ..user.clone() });
     let (mut findings, mut any) = (Vec::new(), false);
     for host in HOSTS.into_iter().rev() {
+        let user = Wanted { home: context.folders.home.clone(), route: host.routing(context), ..Wanted::default() };
+        let project = context.place.project().map(|root| Wanted { project: Some(root.into()), ..user.clone() });
         let mut found = Vec::new();
         for wanted in [&user].into_iter().chain(&project) {
             let again = format!(
                 "run `{} init {}{}`",
                 system::own_name(),
-                host.name(),
+                host.name,
                 if wanted.project.is_some() { " --project" } else { "" }
             );
-            let Ok(recipe) = host.recipe(wanted) else { continue };
+            let Ok(recipe) = host.set_up.recipe(wanted) else { continue };
             match installed(host, &recipe) {
                 Ok(installed) => found.extend(check(host, &installed, table.path(), &again)),
                 Err(error) => found.push(Finding::Failure(
@@ -130,16 +131,16 @@ fn hosts(context: &Context, activity: &HashMap<String, Activity>) -> Result<Vec<
         }
         any |= !found.is_empty();
         if !found.is_empty() {
-            let activity = activity.get(host.name()).copied().unwrap_or_default();
+            let activity = activity.get(host.name).copied().unwrap_or_default();
             found.push(route(host, activity, context));
             found.push(firing(host, activity, context, &user));
-        } else if host.is_present(&user.home) {
+        } else if host.set_up.is_present(&user.home) {
             found.push(Finding::Doubt(
                 "found, but it has no hook".to_owned(),
-                format!("run `{} init {}`", system::own_name(), host.name()),
+                format!("run `{} init {}`", system::own_name(), host.name),
             ));
         }
-        findings.extend(found.into_iter().map(|finding| (host.name(), finding)));
+        findings.extend(found.into_iter().map(|finding| (host.name, finding)));
     }
     if !any {
         findings.push((
@@ -150,10 +151,10 @@ fn hosts(context: &Context, activity: &HashMap<String, Activity>) -> Result<Vec<
     Ok(findings)
 }
 
-fn check(host: &dyn Host, installed: &Installed, table: &std::path::Path, again: &str) -> Vec<Finding> {
+fn check(host: &Host, installed: &Installed, table: &std::path::Path, again: &str) -> Vec<Finding> {
     let Some((line, file)) = &installed.hook else { return Vec::new() };
     let file = file.display();
-    let mut findings = vec![match run::trial(line, host.sample(TRIAL).to_string().as_bytes(), table) {
+    let mut findings = vec![match run::trial(line, host.set_up.sample(TRIAL).to_string().as_bytes(), table) {
         Ok(reply) if reply.contains(&format!("Rule `{TRIAL}` blocks")) => {
             Finding::Good(format!("the hook in {file} answers"))
         }
@@ -180,8 +181,24 @@ fn check(host: &dyn Host, installed: &Installed, table: &std::path::Path, again:
     findings
 }
 
-fn route(host: &dyn Host, activity: Activity, context: &Context) -> Finding {
-    let text = match way_of(host, context) {
+fn route(host: &Host, activity: Activity, context: &Context) -> Finding {
+    let way = host.way(context);
+    if let Some(route) = host.shell_route
+        && host.routing(context) == Routing::Shell
+        && way == Way::Before
+    {
+        let (name, host) = (system::own_name(), host.name);
+        return match route.check() {
+            Ok(()) => Finding::Doubt(
+                "route: before, as the shell route is not set up for this release".to_owned(),
+                format!("run `{name} init {host}`"),
+            ),
+            Err(why) => {
+                Finding::Doubt(format!("route: before; {why}"), format!("run `{name} init {host} --route auto`"))
+            }
+        };
+    }
+    let text = match way {
         Way::Shell if activity.shell_route == Some(false) => {
             return Finding::Doubt(
                 "route: shell, but it took no line in the last session, so failures may arrive uncondensed".to_owned(),
@@ -197,8 +214,9 @@ fn route(host: &dyn Host, activity: Activity, context: &Context) -> Finding {
     Finding::Good(text.to_owned())
 }
 
-fn firing(host: &dyn Host, activity: Activity, context: &Context, wanted: &Wanted) -> Finding {
-    let advice = host.recipe(wanted).ok().and_then(|recipe| recipe.advice).map(|advice| format!(". Note: {advice}"));
+fn firing(host: &Host, activity: Activity, context: &Context, wanted: &Wanted) -> Finding {
+    let advice =
+        host.set_up.recipe(wanted).ok().and_then(|recipe| recipe.advice).map(|advice| format!(". Note: {advice}"));
     match activity.fired.map(|time| (now() - time) / 60_000) {
         Some(minutes @ ..120) => Finding::Good(format!("last fired {minutes} minutes ago")),
         Some(minutes @ ..2880) => Finding::Good(format!("last fired {} hours ago", minutes / 60)),

@@ -26,7 +26,7 @@ pub struct Installed {
     pub rivals: Vec<&'static str>,
 }
 
-pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
+pub fn installed(host: &Host, recipe: &Recipe) -> Result<Installed> {
     let mut found = Installed::default();
     for edit in &recipe.edits {
         let Some(text) = read(&edit.path)? else {
@@ -47,7 +47,7 @@ pub fn installed(host: &dyn Host, recipe: &Recipe) -> Result<Installed> {
                 file["hooks"][0]["action"]["command"].as_str().map(str::to_owned)
             }
             Content::Whole(_) => plugin_binary(&text)
-                .map(|binary| format!("{} hook --host {}", system::program_word(binary.as_ref()), host.name())),
+                .map(|binary| format!("{} hook --host {}", system::program_word(binary.as_ref()), host.name)),
             Content::Json(items) | Content::Toml(items) => {
                 let settings = match edit.content {
                     Content::Toml(_) => super::toml::settings(&edit.path, &text)?,

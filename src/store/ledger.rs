@@ -95,6 +95,8 @@ pub struct Record<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens_after: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_limit: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Text<'a>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub reasons: Reasons,

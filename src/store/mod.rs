@@ -47,7 +47,7 @@ pub enum Kept {
     Ledger,
 }
 
-/// Deletes all that is kept of a kind, and gives its size in bytes.
+/// Deletes all that is kept of a kind, and gives its size in bytes. The output of a command that is running stays.
 pub fn forget(folders: &Folders, kept: Kept) -> Result<u64> {
     let names: &[&str] = match kept {
         Kept::Originals => &[originals::FOLDER, accounts::FOLDER],
@@ -55,12 +55,7 @@ pub fn forget(folders: &Folders, kept: Kept) -> Result<u64> {
     };
     let mut bytes = 0;
     for folder in folders.states().flat_map(|state| names.iter().map(|name| state.join(name))) {
-        for file in std::fs::read_dir(&folder).into_iter().flatten().flatten() {
-            bytes += file.metadata().map_or(0, |metadata| metadata.len());
-        }
-        if folder.exists() {
-            std::fs::remove_dir_all(&folder).with_context(|| format!("cannot delete {}", folder.display()))?;
-        }
+        bytes += originals::delete_all(&folder).with_context(|| format!("cannot delete {}", folder.display()))?;
     }
     Ok(bytes)
 }

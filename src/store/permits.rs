@@ -15,6 +15,8 @@ use crate::system::{self, Folders};
 pub(super) const STOPS: &str = "stops-v1";
 const PERMITS: &str = "permits-v1";
 pub const LIFETIME: Duration = Duration::from_secs(10 * 60);
+/// The hooks of one call run within this time. A host may give a later call the same id.
+const ONE_CALL: Duration = Duration::from_secs(30);
 
 #[derive(Serialize, Deserialize)]
 pub struct Stop {
@@ -81,11 +83,26 @@ pub fn grant(folders: &Folders, id: &str) -> io::Result<()> {
 }
 
 pub fn is_granted(folders: &Folders, id: &str) -> bool {
-    let granted = fs::metadata(folders.state.join(PERMITS).join(id)).and_then(|file| file.modified());
-    granted.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < LIFETIME))
+    is_younger(&folders.state.join(PERMITS).join(id), LIFETIME)
+}
+
+fn is_younger(path: &Path, most: Duration) -> bool {
+    let written = fs::metadata(path).and_then(|file| file.modified());
+    written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < most))
 }
 
 /// Uses a permit up. Of parallel calls only one can.
 pub fn spend(folders: &Folders, id: &str) -> bool {
     is_granted(folders, id) && fs::remove_file(folders.state.join(PERMITS).join(id)).is_ok()
+}
+
+/// Uses a permit up for one call, all of whose hooks it then serves.
+pub fn spend_on(folders: &Folders, id: &str, call_key: &str) -> bool {
+    let folder = folders.state.join(PERMITS);
+    let (free, bound) = (folder.join(id), folder.join(format!("{id}.{call_key}")));
+    if !is_younger(&bound, ONE_CALL) && is_granted(folders, id) {
+        let _ = fs::File::options().write(true).open(&free).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = fs::rename(free, &bound);
+    }
+    is_younger(&bound, ONE_CALL)
 }

@@ -15,7 +15,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 pub use checkout::Checkout;
-pub use outlet::{Outlet, Woken};
+pub use outlet::{Arrival, Medium, Origin, Outlet, Woken};
 pub use own::*;
 pub use text::*;
 #[cfg(unix)]

@@ -28,9 +28,40 @@ impl From<Outlet> for Stdio {
     }
 }
 
+/// What a stream leads to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Medium {
+    Terminal,
+    File,
+    /// A pipe or a socket.
+    Pipe,
+    /// Anything else, such as `/dev/null`.
+    Device,
+}
+
+/// The process that chose one of our streams. All processes between it and us only passed the stream on.
+pub struct Origin {
+    /// The name of its program's file.
+    pub program: String,
+    /// Whether it reads the stream itself. `None` if the system does not tell.
+    pub reads_it: Option<bool>,
+}
+
+/// What one read of the child's output brought.
+#[derive(Debug, PartialEq)]
+pub enum Arrival {
+    /// The buffer holds them.
+    Bytes,
+    NothingYet,
+    /// The child is so far ahead that this many bytes were given up unread.
+    #[cfg_attr(windows, expect(dead_code, reason = "a child gets only pipes there, which make it wait"))]
+    Skipped(u64),
+    End,
+}
+
 /// What woke the runner.
 pub struct Woken {
-    /// For each pipe, whether a read will not block.
+    /// For each inlet, whether a read will not block.
     pub readable: Vec<bool>,
     /// The outlets whose readers have gone away.
     pub closed: Vec<Outlet>,

@@ -1,7 +1,11 @@
 //! Everything that only Unix has: file modes, descriptors, signals and `exec`.
 
+mod ancestors;
+mod handover;
+mod inlet;
 mod process;
 mod signals;
+mod spool;
 mod streams;
 mod tether;
 
@@ -11,6 +15,8 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
+pub use handover::Handover;
+pub use inlet::Inlet;
 pub use process::*;
 pub use signals::*;
 pub use streams::*;
@@ -43,6 +49,11 @@ pub fn program_word(program: &Path) -> String {
 /// Locks a file until it is closed, against those who try the same.
 pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
     file.try_lock()
+}
+
+/// How many bytes may still be written to the disk that holds this path.
+pub fn free_space(path: &Path) -> Option<u64> {
+    rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 pub fn user_id() -> u32 {

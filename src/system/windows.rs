@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "the standard library has no safe form of these calls")]
 
 mod files;
+mod inlet;
 mod process;
 mod streams;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, Windows};
 pub use files::*;
+pub use inlet::Inlet;
 use known_folders::{KnownFolder, get_known_folder_path};
 pub use process::*;
 pub use streams::*;

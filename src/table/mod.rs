@@ -18,7 +18,7 @@ mod standing;
 mod trust;
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -67,6 +67,7 @@ pub struct Hint {
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub route: Routing,
+    pub routes: BTreeMap<String, Routing>,
     pub prefer: Form,
     pub budget: usize,
     pub fail_mode: FailMode,
@@ -142,6 +143,7 @@ impl Table {
         let own = || layers.sources.iter().filter(|source| source.layer != Layer::Project).map(|source| &source.file);
         let settings = Settings {
             route: files().find_map(|file| file.route).unwrap_or_default(),
+            routes: files().rev().flat_map(|file| file.routes.clone()).collect(),
             prefer: files().find_map(|file| file.prefer).unwrap_or_default(),
             budget: files().find_map(|file| file.budget).unwrap_or(BUDGET),
             fail_mode: if fails_closed { FailMode::Block } else { FailMode::Allow },

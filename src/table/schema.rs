@@ -26,6 +26,8 @@ pub struct File {
     pub opt_in: bool,
 
     pub route: Option<Routing>,
+    /// The same for single hosts, by name.
+    pub routes: BTreeMap<String, Routing>,
     pub prefer: Option<Form>,
     pub budget: Option<usize>,
     pub fail_mode: Option<FailMode>,

@@ -31,7 +31,7 @@ cat > ~/.claude/settings.json <<'END'\n{settings}\nEND\n"""
             "seq 1; basename $PWD",
             "greet; own",
             "seq 3 | grep nothing",
-            "seq 1; kill -TERM $$",
+            "seq 1; kill -0 -- -$$; sh -c 'kill -TERM $PPID'",
             'echo $A $SHLVL "it\'s"; env | sed s/=.*// | sort | cksum',
             "wc -l <<'END'\na\nEND",
         ]
@@ -63,6 +63,29 @@ cat > ~/.claude/settings.json <<'END'\n{settings}\nEND\n"""
         for flags in [], ["--env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"]:
             with self.subTest(flags=flags):
                 self.assertIn("linted", self.session([step], flags=flags).received[0])
+
+    def test_the_timeout_may_come_from_the_hosts_variables(self):
+        line = "seq -f '   Compiling part%g v1.0.0' 99; for n in $(seq 80); do sleep 0.1; seq $n $n; done"
+        variables = ["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "BASH_DEFAULT_TIMEOUT_MS=2000", "BASH_MAX_TIMEOUT_MS=3000"]
+        flags = [word for variable in variables for word in ("--env", variable)]
+        steps = [{"command": line}, {"command": line, "input": {"timeout": 60000}}]
+        for received in self.session(steps, flags=flags).received:
+            self.assertRegex(received, r"(?s)\n5\n.*so far: rtk-like show")
+
+    def test_the_host_cuts_nothing_out_of_a_long_failure(self):
+        rows = "for n in $(seq 400); do seq -f \"$(echo $n | md5sum | tr 0-9 g-p) row %g\" $n $n; done"
+        (received,) = self.session([f"{rows}; echo 'error: got 1809'; {rows}; echo '1 failed'; exit 1"]).received
+        self.assertRegex(received, r"(?s)got 1809.*1 failed.*rtk-like show")
+        self.assertNotIn("truncated", received)
+
+    def test_a_typed_prefix_condenses_for_the_model_and_not_for_a_file(self):
+        commands = ["rtk-like make test", "{ rtk-like make pass; } > saved 2>&1; wc -l < saved"]
+        sandbox = {"sandbox": {"enabled": True, "failIfUnavailable": True, "enableWeakerNestedSandbox": True}}
+        for flags in [], ["--settings", json.dumps(sandbox)]:
+            with self.subTest(flags=flags):
+                shown, counted = self.session(commands, flags=flags).received
+                self.assertRegex(shown, FAILURE)
+                self.assertEqual(counted, "1200")
 
     def test_the_route_holds_after_clearing_compacting_and_resuming(self):
         for flags in ["--then", "/clear", "--then"], ["--then", "/compact", "--then"], ["--resume"]:

@@ -76,3 +76,36 @@ printf 'home:\\n\\t@touch ~/outside && echo linted\\n' >> Makefile"""
             [("decision", "proxy"), ("result", "proxy")],
         )
         self.assertEqual(len({(row["session"], row["call"]) for row in ledger if "call" in row}), 1)
+
+    def test_a_script_that_works_on_the_output_gets_all_of_it_on_either_route(self):
+        def script(line, use):
+            return {"tool": "exec", "input": f'const r = await tools.exec_command({{cmd: "{line}"}}); text({use});'}
+
+        count = 'r.output.trim().split("\\n").length + " rows"'
+        steps = [script("make pass", "r.output"), script("make pass", count), script("rtk-like make pass", count)]
+        for setup in "", SHELL:
+            with self.subTest(setup):
+                printed, *counted = self.session(steps, setup).received
+                self.assertIn("rtk-like show", printed)
+                for text in counted:
+                    self.assertIn("1200 rows", text)
+
+    def test_an_error_stays_under_its_heading(self):
+        setup = "echo 'for p in api web; do echo \"== $p\"; echo \"error in $p\" >&2; done' > check.sh\n"
+        for route in "", SHELL:
+            with self.subTest(route):
+                (received,) = self.session(["sh check.sh"], setup + route).received
+                self.assertRegex(received, r"== api\W+nerror in api\W+n== web\W+nerror in web")
+
+    def test_a_poll_gets_the_latest_line_and_an_id(self):
+        line = "seq -f '   Compiling part%g v1.0.0' 99; for n in $(seq 40); do sleep 0.1; seq -f 'step %g' $n $n; done"
+        (received,) = self.session([{"command": line, "input": {"yield_time_ms": 2000}}], SHELL).received
+        self.assertRegex(received, r"step 5.*so far: rtk-like show|so far: rtk-like show.*step 5")
+
+    def test_a_typed_prefix_condenses_for_the_model_and_not_for_a_pipe(self):
+        for sandbox in "workspace-write", "danger-full-access":
+            with self.subTest(sandbox):
+                commands = ["rtk-like make pass", "bash -c 'rtk-like make pass | wc -l'"]
+                shown, counted = self.session(commands, flags=["--sandbox", sandbox]).received
+                self.assertIn("rtk-like show", shown)
+                self.assertIn("1200", counted)

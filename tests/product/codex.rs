@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::{Value, json};
+
 use crate::sandbox::*;
 
 fn rewritten(sandbox: &Sandbox, line: &str) -> Option<String> {
@@ -78,4 +80,70 @@ fn doctor_fails_when_hooks_are_off() {
     sandbox.write(".codex/config.toml", "[features]\nhooks = false\n");
     let ran = sandbox.run(&["doctor"]);
     assert!(ran.status == 1 && ran.out.contains("`features.hooks` in"), "{ran:?}");
+}
+
+/// The payload of a call that this script makes.
+fn from_script(sandbox: &Sandbox, script: &str, line: &str) -> Value {
+    let record = json!({ "type": "response_item", "payload": { "type": "custom_tool_call", "input": script } });
+    let transcript = sandbox.write("rollout-1.jsonl", format!("{record}\n"));
+    let changes = [
+        ("/tool_input/command", line.into()),
+        ("/tool_use_id", "exec-1".into()),
+        ("/transcript_path", json!(transcript)),
+    ];
+    payload("codex/pre-tool-use-bash", &changes)
+}
+
+#[test]
+fn a_scripts_call_is_condensed_only_if_the_script_just_prints_it() {
+    let sandbox = with_report();
+    let is_rewritten = |script: &str| !sandbox.hook(&from_script(&sandbox, script, "report")).is_null();
+    assert!(is_rewritten("const r = await tools.exec_command({cmd: 'report'}); text(r.output);"));
+    assert!(!is_rewritten("const r = await tools.exec_command({cmd: 'report'}); text(r.output.length);"));
+    assert!(!is_rewritten("text(await tools.exec_command({cmd: 'another line'}));"));
+    assert!(sandbox.hook(&from_script(&sandbox, "", FORCE_PUSH)).to_string().contains("deny"));
+}
+
+#[test]
+fn a_script_that_counts_gets_the_bytes_on_the_shell_route_and_behind_a_typed_prefix() {
+    let sandbox = with_report();
+    sandbox.run(&["init", "codex", "--route", "shell"]).ok();
+    let file = sandbox.home.join(".codex/rtk-like-env.sh").display().to_string();
+    let sandbox = in_call(sandbox, "exec-1").with_env("BASH_ENV", &file);
+    for line in ["report", "rtk-like report"] {
+        let script = format!("text((await tools.exec_command({{cmd: '{line}'}})).output.length);");
+        assert_eq!(sandbox.hook(&from_script(&sandbox, &script, line)), Value::Null);
+        assert_eq!(sandbox.bash(line).out, noisy());
+    }
+}
+
+fn in_call(sandbox: Sandbox, id: &str) -> Sandbox {
+    let session = payload("codex/pre-tool-use-bash", &[])["session_id"].take();
+    sandbox.with_env("CODEX_SESSION_ID", session.as_str().unwrap()).with_env("CODEX_TOOL_CALL_ID", id)
+}
+
+#[test]
+fn the_two_streams_keep_their_order_in_every_turn_of_a_loop() {
+    let sandbox = in_call(Sandbox::new(), "call_000");
+    sandbox.script("project/check", "#!/bin/sh\necho api; echo stale >&2; echo web\n");
+    let ran = sandbox.bash(&rewritten(&sandbox, "for _ in 1 2; do ./check; done").unwrap());
+    assert_eq!((ran.out, ran.err), ("api\nstale\nweb\n".repeat(2), String::new()));
+}
+
+#[test]
+fn a_script_that_asks_for_little_output_gets_the_failure_within_that() {
+    let sandbox = in_call(with_report(), "exec-1");
+    sandbox.script("project/check", "#!/bin/sh\ncat rows; exit 1\n");
+    sandbox.write("project/rows", distinct_rows(300).replace("row 150 ", "error: row 150 "));
+    let script = "text(await tools.exec_command({cmd: './check', max_output_tokens: 500}));";
+    let reply = sandbox.hook(&from_script(&sandbox, script, "./check"));
+    let text = sandbox.bash(reply["hookSpecificOutput"]["updatedInput"]["command"].as_str().unwrap()).out;
+    assert!(text.len() <= 2000 && text.contains("error: row 150 "), "{text}");
+}
+
+#[test]
+fn the_guard_is_silent_in_a_plain_sh() {
+    let sandbox = with_report();
+    let ran = sandbox.command("sh", &["-c", &rewritten(&sandbox, "report").unwrap()]).output().unwrap();
+    assert_eq!((ran.status.code(), ran.stderr), (Some(3), Vec::new()));
 }

@@ -174,7 +174,8 @@ fn a_proxy_at_the_end_of_a_pipeline_knows_what_fed_it() {
     let line = "grep Compiling build.log | head -50";
     let new = sandbox.hook(&generic_before(line))["modifiedInput"]["command"].as_str().unwrap().to_owned();
     assert_eq!((new.as_str(), sandbox.bash(&new).out), ("grep Compiling build.log | rtk-like head -50", hits.clone()));
-    // The note has been taken, and by itself the proxy sees only noise.
+    // With no note, the proxy sees only noise.
+    sandbox.run(&["forget"]).ok();
     assert_ne!(sandbox.bash(&new).out, hits);
 }
 

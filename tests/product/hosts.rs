@@ -88,13 +88,22 @@ fn where_a_host_cannot_ask_an_ask_is_a_block() {
 }
 
 #[test]
-fn a_learnt_prefix_comes_off_before_a_pipe_or_file() {
-    let reply = Sandbox::new()
-        .hook(&with_line("copilot-cli/pre-tool-use", "rtk-like git diff > a; rtk-like run -- ls | wc; rtk-like make"));
-    assert_eq!(
-        reply,
-        json!({"modifiedArgs": {"command": "git diff > a; ls | wc; rtk-like make", "description": "test"}})
-    );
+fn an_unnamed_shell_on_windows_may_be_cmd() {
+    for line in [r"rd /s /q C:\Users\dev", "rmdir /s /q %USERPROFILE%"] {
+        let call = json!({ "hook_event_name": "PreToolUse", "tool_name": "run_shell_command",
+            "cwd": r"C:\Users\dev\shop", "tool_input": { "command": line } });
+        assert_eq!(Sandbox::new().hook(&call)["hookSpecificOutput"]["permissionDecision"], "deny", "{line}");
+    }
+}
+
+#[test]
+fn windsurfs_block_gets_through_powershell() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/.git/HEAD", "ref: refs/heads/main\n");
+    sandbox.run(&["init", "windsurf", "--project"]).ok();
+    let hooks: Value = serde_json::from_str(&sandbox.read("project/.windsurf/hooks.json")).unwrap();
+    let line = &hooks["hooks"]["pre_run_command"][0]["powershell"];
+    assert_eq!(line, "& rtk-like hook --host windsurf; exit $LASTEXITCODE");
 }
 
 #[test]

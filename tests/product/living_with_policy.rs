@@ -1,5 +1,6 @@
 //! Permits, exceptions, warnings and switches. The lines are text for the hook, or harmless.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
@@ -13,7 +14,14 @@ const PREVIEWS: &str = "[[rule]]\nid = 'previews'\nmatch = 'kubectl delete names
 
 /// The reason, if the hook stops the line.
 fn stop(sandbox: &Sandbox, line: &str) -> Option<String> {
-    let reply = &sandbox.hook(&claude_before(line, "default"))["hookSpecificOutput"];
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    stop_in_call(sandbox, line, &format!("call_{}", CALLS.fetch_add(1, Ordering::Relaxed)))
+}
+
+fn stop_in_call(sandbox: &Sandbox, line: &str, id: &str) -> Option<String> {
+    let mut call = claude_before(line, "default");
+    call["tool_use_id"] = id.into();
+    let reply = &sandbox.hook(&call)["hookSpecificOutput"];
     assert_ne!(reply["permissionDecision"], "allow");
     reply["permissionDecision"].as_str().map(|_| reply["permissionDecisionReason"].as_str().unwrap().to_owned())
 }
@@ -36,6 +44,15 @@ fn a_permit_lets_that_line_run_once_in_that_project_and_is_logged() {
     let permitted: Vec<_> =
         log.iter().filter(|it| it["permit"].is_string()).map(|it| [&it["event"], &it["command"]]).collect();
     assert_eq!(permitted, [["permit", FORCE_PUSH], ["decision", FORCE_PUSH]]);
+}
+
+#[test]
+fn a_permit_serves_every_hook_of_one_call() {
+    let sandbox = Sandbox::new();
+    stop(&sandbox, FORCE_PUSH).unwrap();
+    sandbox.run(&["permit", "last"]).ok();
+    let stops = ["a", "a", "b", "a"].map(|id| stop_in_call(&sandbox, FORCE_PUSH, id).is_some());
+    assert_eq!(stops, [false, false, true, false]);
 }
 
 #[test]

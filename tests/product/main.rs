@@ -2,7 +2,10 @@
 
 #![cfg(unix)]
 
+mod claude_session;
 mod codex;
+mod delivery;
+mod differential;
 mod docs;
 mod editors;
 mod examples;

@@ -46,7 +46,7 @@ fn a_name_means_what_it_meant_to_the_shell() {
 #[test]
 #[cfg(target_os = "linux")]
 fn output_that_cannot_be_written_is_a_failure() {
-    Sandbox::new().bash("rtk-like ls /usr > /dev/full").fails(1, "cannot write its output");
+    Sandbox::new().bash("rtk-like run --always ls /usr > /dev/full").fails(1, "cannot write its output");
 }
 
 #[test]
@@ -128,4 +128,84 @@ fn limits_on_files_and_memory_break_neither_hook_nor_runner() {
 fn a_picture_passes_whole() {
     let picture = format!("data:image/png;base64,{}\n", "iVBORw0K".repeat(20_000));
     assert_eq!(Sandbox::new().feed(&["condense"], &picture).out, picture);
+}
+
+#[test]
+fn neither_forget_nor_a_sweep_disturbs_a_running_command() {
+    let sandbox = Sandbox::new();
+    let child = start(&sandbox, "echo one; touch ready; until [ -e go ]; do sleep 0.05; done; echo two");
+    sandbox.wait_until(&format!("grep -qrs one ~/{STATE}/originals-v1"));
+    sandbox.bash(&format!("touch -t 200101010000 ~/{STATE}/originals-v1/.unfinished*")).ok();
+    sandbox.feed(&["condense"], noisy()).ok();
+    sandbox.run(&["forget"]).ok();
+    sandbox.bash(&format!("grep -qrs one ~/{STATE}/originals-v1 && rm -r ~/{STATE} && touch go")).ok();
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!((ended.status.code(), ended.stdout.as_slice()), (Some(0), b"one\ntwo\n".as_slice()));
+}
+
+#[test]
+fn originals_expire_though_nothing_more_is_condensed_and_though_the_clock_went_back() {
+    for last_sweep in ["200101010000", "209901010000"] {
+        let sandbox = Sandbox::new();
+        let id = id_in(&sandbox.feed(&["condense"], noisy()).out).to_owned();
+        let folder = format!("~/{STATE}/originals-v1");
+        sandbox.bash(&format!("touch -t 200101010000 {folder}/{id}; touch -t {last_sweep} {folder}/.swept")).ok();
+        sandbox.hook(&claude_before("true", "default"));
+        sandbox.bash(&format!("[ ! -e {folder}/{id} ]")).ok();
+    }
+}
+
+#[test]
+fn a_script_whose_interpreter_is_missing_is_not_called_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.script("project/crlf", "#!/bin/sh\r\necho built\r\n");
+    sandbox.script("project/other", "#!/no/such/shell\n");
+    sandbox.run(&["./crlf"]).fails(127, "carriage return");
+    sandbox.run(&["./other"]).fails(127, "interpreter is missing: /no/such/shell");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_runner_reaps_all_that_it_has_started() {
+    let sandbox = Sandbox::new();
+    // The children of the runner are the script and, after a moment, the witness.
+    let script = "until [ $(wc -w < /proc/$PPID/task/$PPID/children) = 2 ]; do sleep 0.02; done
+        cat /proc/$PPID/task/$PPID/children > children; kill -STOP $(tr ' ' '\\n' < children | grep -vx $$)";
+    sandbox.run(&["sh", "-c", script]).ok();
+    for pid in sandbox.read("project/children").split_whitespace() {
+        assert!(!std::path::Path::new("/proc").join(pid).exists(), "{pid}");
+    }
+}
+
+/// As in Codex's sandbox.
+#[test]
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "a system-call filter has to be set between fork and exec")]
+fn the_runner_hears_of_signals_where_sendto_is_refused() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter, sock_fprog};
+
+    let sandbox = Sandbox::new();
+    let script = "trap 'exit 9' TERM; touch ready; for _ in $(seq 400); do sleep 0.05; done";
+    let mut command = sandbox.command(BINARY, &["run", "--", "sh", "-c", script]);
+    let refuse_sendto = || {
+        let step = |code: u32, k: u32, jf: u8| sock_filter { code: code as u16, jt: 0, jf, k };
+        let mut steps = [
+            step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+            step(BPF_JMP | BPF_JEQ | BPF_K, libc::SYS_sendto as u32, 1),
+            step(BPF_RET | BPF_K, libc::SECCOMP_RET_ERRNO | libc::EPERM as u32, 0),
+            step(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0),
+        ];
+        let filter = sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+        // SAFETY: the filter outlives the calls, which only read it.
+        let is_set = unsafe {
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0
+                && libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &raw const filter) == 0
+        };
+        if is_set { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+    };
+    // SAFETY: the closure neither allocates nor takes a lock.
+    let mut child = unsafe { command.pre_exec(refuse_sendto) }.spawn().unwrap();
+    sandbox.wait_until("[ -e ready ]");
+    sandbox.bash(&format!("kill -TERM {}", child.id())).ok();
+    assert_eq!(child.wait().unwrap().code(), Some(9));
 }

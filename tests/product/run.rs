@@ -23,7 +23,9 @@ fn changed_output_ends_with_a_marker_and_comes_back_byte_for_byte() {
     }
     assert_eq!(sandbox.run(&["show", "last", "--lines", "2-3"]).out, "copied item 2\ncopied item 3\n");
     assert_eq!(sandbox.run(&["show", "last", "-n", "--grep", "^FATAL"]).out, "400:FATAL: shard 7 is corrupt\n");
-    assert_eq!(sandbox.bash(&format!("find ~/{STATE} -perm /077")).ok().out, "");
+    for path in sandbox.bash(&format!("find ~/{STATE}")).ok().out.lines() {
+        assert_eq!(std::fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path}");
+    }
 }
 
 #[test]

@@ -86,6 +86,13 @@ impl Sandbox {
         path
     }
 
+    /// The same, and makes it executable.
+    pub fn script(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.write(path, content);
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        path
+    }
+
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(self.home.join(path)).unwrap()
     }
@@ -195,6 +202,15 @@ pub fn noisy() -> String {
     (1..=900)
         .map(|n| if n == 400 { "FATAL: shard 7 is corrupt\n".to_owned() } else { format!("copied item {n}\n") })
         .collect()
+}
+
+/// Rows of about fifty characters, no two of which look alike.
+pub fn distinct_rows(count: usize) -> String {
+    let words = ["cart", "order", "tax", "price", "user", "ledger", "invoice", "refund", "coupon", "stock", "parcel"];
+    let word = |n: usize| words[n % words.len()];
+    let row =
+        |n: usize| format!("row {n} has the {} of a {} before the {} was read\n", word(n), word(n / 11), word(n / 121));
+    (0..count).map(row).collect()
 }
 
 pub const NOISY: &str = "seq -f 'copied item %g' 900 | sed '400s/.*/FATAL: shard 7 is corrupt/'";

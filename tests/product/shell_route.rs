@@ -1,65 +1,11 @@
 //! The shell route, with a stand-in for each host that starts its shell as the real one does.
 
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
-
 use serde_json::{Value, json};
 
+use crate::claude_session::Claude;
 use crate::sandbox::*;
 
 const FAILS: &str = "./report; exit 3";
-
-/// A session of Claude Code that has started.
-struct Claude {
-    sandbox: Sandbox,
-    shell: &'static str,
-}
-
-impl Claude {
-    fn start(shell: &'static str, env_file: &str) -> Self {
-        let session = claude_before("", "")["session_id"].clone();
-        let sandbox = Sandbox::new().with_env("CLAUDE_CODE_SESSION_ID", session.as_str().unwrap());
-        let file = sandbox.write("env.sh", env_file);
-        let sandbox = sandbox.with_env("CLAUDE_ENV_FILE", file.to_str().unwrap());
-        sandbox.write(
-            "snapshot.sh",
-            "shopt -s expand_aliases 2>/dev/null\nalias greet='echo hello'\nown() { echo mine; }\n",
-        );
-        let report = sandbox.write("project/report", format!("#!/bin/sh\n{NOISY}\n"));
-        std::fs::set_permissions(report, PermissionsExt::from_mode(0o755)).unwrap();
-        sandbox.hook(&payload("claude-code/session-start", &[("/session_id", session)]));
-        Self { sandbox, shell }
-    }
-
-    fn script(&self, line: &str) -> String {
-        let (files, word) = (self.sandbox.read("env.sh"), line.replace('\'', r#"'"'"'"#));
-        let files = files.trim();
-        format!(
-            "source ~/snapshot.sh 2>/dev/null || true && {files}\n: && eval '{word}' < /dev/null && pwd -P >| ~/cwd"
-        )
-    }
-
-    /// How the script ended, and what it wrote to the file that the host reads.
-    fn execute(&self, script: &str) -> (std::process::ExitStatus, String) {
-        let out = std::fs::File::create(self.sandbox.home.join("out")).unwrap();
-        let mut command = self.sandbox.command(&format!("/bin/{}", self.shell), &["-c", script]);
-        (command.stdout(out.try_clone().unwrap()).stderr(out).status().unwrap(), self.sandbox.read("out"))
-    }
-
-    fn call(&self, line: &str) -> (std::process::ExitStatus, String) {
-        assert_eq!(self.sandbox.hook(&claude_before(line, "bypassPermissions")), Value::Null, "{line}");
-        self.execute(&self.script(line))
-    }
-
-    fn routes(&self) -> Vec<Value> {
-        self.sandbox
-            .log(&[])
-            .into_iter()
-            .filter(|row| row["event"] == "result")
-            .map(|row| row["route"].clone())
-            .collect()
-    }
-}
 
 #[test]
 fn a_noted_line_is_condensed_whole_and_counted_once() {
@@ -75,28 +21,50 @@ fn a_noted_line_is_condensed_whole_and_counted_once() {
 }
 
 #[test]
-fn the_line_does_what_it_does_without_the_route() {
-    let lines = [
-        "mkdir -p sub && cd sub",
-        "greet; own",
-        "echo a | grep b",
-        "kill -TERM $$",
-        "no-such-program; echo \"it's\" $'a\\tb' \\\n  c",
-        "wc -l <<'E'\n && eval 'x' && pwd -P >| y\n: rtk-like; if z\nE",
-        "trap 'echo bye' EXIT; exec sh -c 'echo $A $SHLVL; exit 4'",
-        "env | grep -v '^_=' | sort | cksum",
-    ];
-    for (shell, before) in [("bash", ""), ("bash", "export A=$A+a"), ("zsh", ""), ("zsh", "export A=$A+a")] {
-        let claude = Claude::start(shell, before);
-        for line in lines {
-            let seen = |(status, text): (std::process::ExitStatus, String)| {
-                (status.code(), status.signal(), text, claude.sandbox.read("cwd"))
-            };
-            let bare = seen(claude.execute(&claude.script(line)));
-            assert_eq!(seen(claude.call(line)), bare, "{shell}: {line}");
-        }
-        assert_eq!(claude.routes().len(), lines.len());
+fn start_up_files_run_once_and_keep_their_effects() {
+    let env_file = "echo loading; trap 'echo bye' EXIT; [ -n \"$A\" ] || { export A=$A+a; late() { echo late; }; }";
+    for shell in ["bash", "zsh"] {
+        let claude = Claude::start(shell, env_file);
+        claude.sandbox.write(".zshenv", "export Z=$Z+z");
+        let zshenv = if shell == "zsh" { "+z" } else { "" };
+        assert_eq!(claude.call("seq 1; late; echo $A$Z").1, format!("loading\n1\nlate\n+a{zshenv}\nbye\n"));
+        assert_eq!(claude.routes(), ["shell"]);
     }
+}
+
+#[test]
+fn the_line_leads_its_process_group_and_writes_to_a_file_that_has_no_name() {
+    let claude = Claude::start("bash", "");
+    let (status, text) = claude.call("seq 1; kill -0 -- -$$ && [ -f /dev/stdout ] && ls -A $TMPDIR");
+    assert_eq!((status.code(), text.as_str(), claude.routes().len()), (Some(0), "1\n", 1));
+}
+
+#[test]
+fn a_line_that_signals_its_own_shell_is_left_to_it() {
+    let claude = Claude::start("bash", "");
+    assert_eq!(claude.call("seq 1; kill -TERM $$; echo too late").1, "1\n");
+    assert!(claude.routes().is_empty());
+}
+
+#[test]
+fn a_background_process_can_write_after_the_line_has_ended() {
+    let claude = Claude::start("bash", "");
+    claude.sandbox.write(CONFIG, "redact = true");
+    let line = "(until [ -e go ]; do sleep 0.05; done; echo PASSWORD=hunter2hunter2) & seq 1";
+    assert_eq!(claude.call(line).1, "1\n");
+    claude.sandbox.write("project/go", "");
+    claude.sandbox.wait_until("grep -q 'secret masked' ~/out");
+    claude.sandbox.bash("! grep -rs hunter2hunter2 ~ $TMPDIR").ok();
+}
+
+#[test]
+fn a_snippet_of_another_release_leaves_the_line_raw_until_the_next_session_starts() {
+    let old = r#": rtk-like; if rtk-like run --takes=claude "$BASH_EXECUTION_STRING" 2>/dev/null; then exit 9; fi"#;
+    let claude = Claude::start("bash", old);
+    assert!(claude.call(FAILS).1.contains("rtk-like show"));
+    claude.sandbox.write("env.sh", old);
+    let (status, text) = claude.call(FAILS);
+    assert_eq!((status.code(), text), (Some(3), noisy()));
 }
 
 #[test]
@@ -213,4 +181,34 @@ fn codex_keeps_a_users_own_start_up_file() {
     let sandbox = Sandbox::new();
     sandbox.write(".codex/config.toml", "[shell_environment_policy.set]\nBASH_ENV = '/mine.sh'\n");
     sandbox.run(&["init", "codex", "--route", "shell"]).fails(1, "your own BASH_ENV");
+}
+
+#[test]
+fn codex_under_zsh_keeps_the_rewrite() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["init", "codex", "--route", "shell"]).ok();
+    let sandbox = sandbox.with_env("SHELL", "/bin/zsh");
+    assert!(sandbox.hook(&payload("codex/pre-tool-use-bash", &[])).to_string().contains("rtk-like git status"));
+    assert!(sandbox.run(&["doctor"]).out.contains("works only in bash"));
+    sandbox.run(&["init", "codex", "--route", "shell"]).fails(1, "your login shell, zsh");
+}
+
+#[test]
+fn each_host_has_its_own_route_and_the_general_one_is_the_default() {
+    let sandbox = Sandbox::new();
+    let route_of_claude = || {
+        let report = sandbox.run(&["doctor", "--json"]).json();
+        let checks = report["checks"].as_array().unwrap().iter().filter(|check| check["subject"] == "claude");
+        checks.filter_map(|check| check["message"].as_str()?.strip_prefix("route: ")).collect::<String>()
+    };
+    sandbox.run(&["init", "claude"]).ok();
+    sandbox.run(&["init", "cursor", "--route", "rewrite"]).ok();
+    assert!(route_of_claude().starts_with("shell"));
+    sandbox.run(&["init", "--route", "rewrite"]).ok();
+    assert!(route_of_claude().starts_with("before"));
+    sandbox.run(&["init", "claude", "--route", "auto"]).ok();
+    assert!(route_of_claude().starts_with("shell"));
+    sandbox.write(CONFIG, "routes.claud = 'auto'");
+    let checked = sandbox.run(&["rules", "check"]);
+    assert!(checked.status == 1 && (checked.out + &checked.err).contains("did you mean `claude`"));
 }

@@ -16,6 +16,7 @@ pub use import::import;
 
 use super::{condense, run, show};
 use crate::report::gain::Totals;
+use crate::run::Condensing;
 use crate::store::originals;
 use crate::system;
 
@@ -201,8 +202,10 @@ impl Alias {
 
     pub fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Bypass { words } => Ok(run::program(&with_shell(crate::system::SHELL.into(), words), true)),
-            Self::Test { shell, words } => Ok(run::program(&with_shell(shell, words), false)),
+            Self::Bypass { words } => {
+                Ok(run::program(&with_shell(crate::system::SHELL.into(), words), Condensing::Never))
+            }
+            Self::Test { shell, words } => Ok(run::program(&with_shell(shell, words), Condensing::ForAReader)),
             Self::Recall { list: true, .. } => {
                 let mut out = io::stdout().lock();
                 let context = crate::decide::Context::here();
@@ -241,7 +244,7 @@ impl Alias {
                     ],
                 };
                 let words: Vec<_> = start.into_iter().map(Into::into).chain(["--".into()]).chain(files).collect();
-                Ok(run::program(&words, true))
+                Ok(run::program(&words, Condensing::Never))
             }
             Self::Json { file, .. } => condense_as("curl", file),
             Self::Log { file } => condense_as("cat file.log", Some(file)),

@@ -34,6 +34,8 @@ pub const BUDGET: &str = "budget";
 pub struct Sheet<'a> {
     rows: Vec<Row<'a>>,
     record: Record,
+    /// A line that is kept like those of the intent.
+    latest: Option<u64>,
 }
 
 /// What is left of the sheets since the last delivery.
@@ -69,7 +71,12 @@ impl<'a> Sheet<'a> {
             start = end + 1;
         }
         let record = Record { first, reasons: vec![None; rows.len()], removed: Removed::default() };
-        Self { rows, record }
+        Self { rows, record, latest: None }
+    }
+
+    /// Keeps the last line that is not blank, which tells where a running command has got to.
+    pub fn keep_latest(&mut self) {
+        self.latest = self.rows.iter().rfind(|row| !row.is_blank()).map(|row| row.first);
     }
 
     /// Notes that the sheet was not given all of this line.
@@ -99,6 +106,10 @@ impl<'a> Sheet<'a> {
         if !intent.is_empty() {
             let wanted = intent.wanted(&self.rows.iter().map(Row::untrimmed).collect::<Vec<_>>());
             self.rows.iter_mut().zip(wanted).for_each(|(row, wanted)| row.wanted = wanted && !row.is_gap());
+        }
+        if let Some(row) = self.latest.and_then(|latest| self.rows.iter_mut().rfind(|row| row.first == latest)) {
+            // A part of a patch is shown with its hunk or not at all.
+            row.wanted |= row.form == Form::Line && !row.is_rigid();
         }
     }
 
@@ -164,7 +175,7 @@ impl Backlog {
     }
 
     /// Keeps a sheet that began with this backlog's rows.
-    pub fn keep(&mut self, Sheet { rows, record }: Sheet) {
+    pub fn keep(&mut self, Sheet { rows, record, .. }: Sheet) {
         let budget = BUDGET.into();
         for (line, reason) in (record.first..).zip(&record.reasons) {
             self.hidden.extend(line, Fate::Hidden, Some(reason.as_ref().unwrap_or(&budget)));

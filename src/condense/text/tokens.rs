@@ -120,3 +120,8 @@ fn wide(bytes: &[u8]) -> (usize, u64) {
     };
     (length * repeats, price + (repeats as u64 - 1) * 12)
 }
+
+/// The length of a text as hosts count it, in units of UTF-16.
+pub fn characters(text: &[u8]) -> usize {
+    String::from_utf8_lossy(text).encode_utf16().count()
+}

@@ -3,29 +3,26 @@
 mod permissions;
 mod results;
 mod script;
+mod terms;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Payload, Reply};
-use super::host::{Host, Offer, Way, is_on_path, named_by};
+use super::host::{Host, PastTheLimit, Protocol, Reader, SetUp, Way, is_on_path, named_by};
 use super::recipe::{Edit, Recipe, Switch, Wanted, hook_groups};
 use super::route::{Allowed, Route};
-use super::{snippet, standard};
-use crate::decide::{Context, Reach};
-use crate::run::Script;
+use super::standard;
+use crate::decide::{Context, Judged, Reach};
 use crate::shell::Dialect;
 use crate::store::sessions::ROUTED;
-use crate::system::{self, Folders};
+use crate::system;
 use crate::table::Routing;
 use permissions::Permissions;
 
-/// The host cuts a longer failure. A longer success goes to a file, of which the model gets the start.
-const LONGEST_FAILURE: u64 = 10_000;
-const LONGEST_RESULT: u64 = 30_000;
+/// What the model gets of a success that has gone to a file.
 const PREVIEW: u64 = 2_200;
 const EVENTS: [&str; 8] = [
     "PreToolUse",
@@ -41,23 +38,34 @@ const TRACED: [&str; 6] =
     ["PermissionRequest", "Notification", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact"];
 
 const SHELLS: [&str; 2] = ["Bash", "PowerShell"];
-const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
-const USUAL_TIMEOUT_MS: u64 = 120_000;
 
-pub struct Claude;
+pub static HOST: Host = Host {
+    aliases: &["claude-code"],
+    shell_route: Some(&Claude),
+    replaces_results: true,
+    way_with_rewrites: Some(way),
+    terms: terms::USUAL,
+    past_the_limit: PastTheLimit::PreviewOfASuccess(PREVIEW),
+    warning_key: Some(standard::WARNING_KEY),
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    own_files: Some("*/tasks/*.output"),
+    sandbox_temp: Some(sandbox_temp),
+    ..Host::new("claude", &Claude)
+};
+
+struct Claude;
 
 pub fn folder(home: &Path) -> PathBuf {
     system::folder_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude"))
 }
 
-/// Adds the snippet to the file that the host runs before each command.
-fn write_snippet(file: &Path) -> std::io::Result<()> {
-    if std::fs::read_to_string(file).is_ok_and(|text| text.contains(snippet::START)) {
-        return Ok(());
-    }
-    let mut file = system::private_file().append(true).create(true).open(file)?;
-    let start = if file.metadata()?.len() > 0 { "\n" } else { "" };
-    file.write_all(format!("{start}{}\n", snippet::for_host(Claude.name())).as_bytes())
+fn way(context: &Context) -> Way {
+    if HOST.routing(context) == Routing::Rewrite { Way::Before } else { Way::Shell }
+}
+
+fn sandbox_temp() -> PathBuf {
+    let base = system::folder_in("CLAUDE_CODE_TMPDIR").unwrap_or_else(|| "/tmp".into());
+    base.join(format!("claude-{}", system::user_id()))
 }
 
 fn switches(wanted: &Wanted) -> Vec<Switch> {
@@ -68,11 +76,7 @@ fn switches(wanted: &Wanted) -> Vec<Switch> {
     all.map(|path| switch(path, &["disableAllHooks"])).chain(only_managed).collect()
 }
 
-impl Host for Claude {
-    fn names(&self) -> &'static [&'static str] {
-        &["claude", "claude-code"]
-    }
-
+impl Protocol for Claude {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("hook_event_name")
             && payload.has("session_id")
@@ -87,6 +91,10 @@ impl Host for Claude {
 
     fn can_ask(&self, _payload: &Payload) -> bool {
         true
+    }
+
+    fn reader(&self, payload: &Payload, context: &Context, judged: &Judged) -> Option<Reader> {
+        Some(Reader::Model(terms::of_call(payload, context, judged)))
     }
 
     fn route(&self, allowed: &Allowed) -> Route {
@@ -104,10 +112,10 @@ impl Host for Claude {
             return if restricted {
                 Answer::Rewrite { line: original, approved: false }.into()
             } else {
-                allowed.unprefixed()
+                Route::default()
             };
         }
-        let is_routed = self.way(context) == Way::Shell
+        let is_routed = way(context) == Way::Shell
             && ROUTED.is_set(&context.folders, payload.text("session_id").unwrap_or_default());
         let rewrite = match is_routed {
             _ if flagged("run_in_background") => None,
@@ -128,73 +136,17 @@ impl Host for Claude {
         }
     }
 
-    fn way(&self, context: &Context) -> Way {
-        if context.table.settings.route == Routing::Rewrite { Way::Before } else { Way::Shell }
-    }
-
-    fn way_without_rewrites(&self, _context: &Context) -> Way {
-        Way::After
-    }
-
     fn dialects(&self, tool: &str, _cwd: &str) -> &'static [Dialect] {
         named_by(tool).unwrap_or(&[Dialect::Bash])
-    }
-
-    fn start_session(&self, context: &Context, session: &str) {
-        if system::folder_in("CLAUDE_ENV_FILE").is_some_and(|file| write_snippet(&file).is_ok()) {
-            ROUTED.set(&context.folders, session);
-        } else {
-            ROUTED.clear(&context.folders, session);
-        }
-    }
-
-    fn offer(&self, payload: &Payload) -> Option<Offer> {
-        let input = payload.at("tool_input");
-        let patience_ms = input["timeout"].as_u64().or(Some(USUAL_TIMEOUT_MS));
-        (payload.is("tool_name", "Bash") && input["run_in_background"] != true).then_some(Offer { patience_ms })
-    }
-
-    fn script(&self, text: &str) -> Option<Script> {
-        // The Monitor tool reaches the hook as Bash, but has each line read from a socket as it comes.
-        if system::stdout_is_socket() {
-            return None;
-        }
-        let script = script::read(text);
-        if script.is_none() {
-            // The route is not live after all, so the hook goes back to rewriting.
-            ROUTED.clear(&Folders::find(), &std::env::var(SESSION).unwrap_or_default());
-        }
-        script
-    }
-
-    fn sandbox_temp(&self) -> Option<PathBuf> {
-        let base = system::folder_in("CLAUDE_CODE_TMPDIR").unwrap_or_else(|| "/tmp".into());
-        Some(base.join(format!("claude-{}", system::user_id())))
     }
 
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
         let Answer::Replace(text) = answer else { return standard::reply(payload, answer) };
         standard::specific(payload, json!({ "updatedToolOutput": results::replaced(payload, text) }))
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        standard::add_system_message(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, failed: bool) -> u64 {
-        if failed {
-            bytes.min(LONGEST_FAILURE)
-        } else if bytes > LONGEST_RESULT {
-            PREVIEW
-        } else {
-            bytes
-        }
-    }
-
-    fn variables(&self) -> [Option<&'static str>; 2] {
-        [Some(SESSION), None]
-    }
-
+impl SetUp for Claude {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("claude")
     }

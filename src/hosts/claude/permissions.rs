@@ -31,19 +31,33 @@ const APPROVED: [(&[&str], &[&str]); 5] = [
     (&["tail"], &["-n"]),
 ];
 
+/// Whether the host takes this line's exit status 1 for an answer, and not for a failure.
+pub fn ends_with_an_answering_command(judged: &Judged) -> bool {
+    !judged.is_proxied() && judged.plain_commands().last().is_some_and(|words| is_one_of(&SPECIAL, &words))
+}
+
+fn is_one_of(names: &[&str], words: &[String]) -> bool {
+    names.iter().any(|name| name.split(' ').eq(words.iter().take(name.split(' ').count())))
+}
+
 pub fn managed_files() -> impl Iterator<Item = PathBuf> {
     let parts = std::fs::read_dir(Path::new(MANAGED).join("managed-settings.d")).into_iter().flatten().flatten();
     [Path::new(MANAGED).join("managed-settings.json")].into_iter().chain(parts.map(|part| part.path()))
 }
 
-/// Every file that the host may load. It keeps local settings at the root of a repository, through worktrees too.
+pub fn project_folder(place: &Place) -> PathBuf {
+    system::folder_in("CLAUDE_PROJECT_DIR").unwrap_or_else(|| PathBuf::from(&place.cwd))
+}
+
+/// Every file that the host may load, those whose settings win first.
+/// It keeps local settings at the root of a repository, through worktrees too.
 pub fn settings_files(user_folder: &Path, project: &Path) -> Vec<PathBuf> {
     let git = nearest_git(project);
     let main = git.as_deref().and_then(worktree_store).and_then(|store| Some(store.ancestors().nth(3)?.to_owned()));
     let roots = [git.as_deref().and_then(Path::parent), main.as_deref()].into_iter().flatten();
     let local = [project].into_iter().chain(roots).map(|folder| folder.join(".claude/settings.local.json"));
-    let shared = [user_folder.join("settings.json"), project.join(".claude/settings.json")];
-    let mut files: Vec<_> = managed_files().chain(shared).chain(local).collect();
+    let shared = [project.join(".claude/settings.json"), user_folder.join("settings.json")];
+    let mut files: Vec<_> = managed_files().chain(local).chain(shared).collect();
     files.dedup();
     files
 }
@@ -83,8 +97,7 @@ impl<'a> Permissions<'a> {
     pub fn read(payload: &'a Payload, place: &'a Place, user_folder: &Path) -> Self {
         let mode = payload.text("permission_mode").unwrap_or_default();
         let mut permissions = Self { mode, cwd: &place.cwd, ..Self::default() };
-        let project = system::folder_in("CLAUDE_PROJECT_DIR").unwrap_or_else(|| PathBuf::from(&place.cwd));
-        settings_files(user_folder, &project).iter().for_each(|path| permissions.add(path));
+        settings_files(user_folder, &project_folder(place)).iter().for_each(|path| permissions.add(path));
         permissions
     }
 
@@ -124,11 +137,7 @@ impl<'a> Permissions<'a> {
     /// Whether the line would run unprompted if no rule restricts it, and means the same to the host inside an `if`.
     pub fn let_through(&self, text: &str, judged: &Judged) -> bool {
         let Some(line) = judged.syntax() else { return false };
-        let starts_with = |names: &[&str]| {
-            judged
-                .plain_commands()
-                .any(|words| names.iter().any(|name| name.split(' ').eq(words.iter().take(name.split(' ').count()))))
-        };
+        let starts_with = |names: &[&str]| judged.plain_commands().any(|words| is_one_of(names, &words));
         let has_git = starts_with(&["git"]);
         if (has_git && self.cwd.contains("/.claude/worktrees/")) || starts_with(&SPECIAL) {
             return false;

@@ -1,4 +1,5 @@
-//! The script in which Claude Code runs a line. Its layout is not documented, so whatever differs is not read:
+//! Claude Code's shell route. The layout of the script in which it runs a line is not documented, so whatever differs
+//! from this is not read:
 //!
 //! ```text
 //! source SNAPSHOT … && ENV_FILE
@@ -6,38 +7,66 @@
 //! : && … && eval 'LINE' [< /dev/null] && pwd -P >| FILE
 //! ```
 
-use crate::hosts::snippet;
-use crate::run::Script;
+use std::io::Write;
+use std::path::Path;
+
+use super::{Claude, HOST};
+use crate::decide::Context;
+use crate::hosts::event::Payload;
+use crate::hosts::shell_route::{START, ShellRoute, snippet};
+use crate::run::shell_route::Script;
+use crate::store::sessions::ROUTED;
+use crate::system::{self, Folders};
 
 const EVAL: &str = " && eval ";
-/// Holds the commands that undo what earlier env files do by running twice. Values stay out of the arguments, which
-/// other users can read.
-const EXPORTS: &str = "RTK_LIKE_EXPORTS";
-/// Linux takes 128 KB in one variable.
-const MOST_EXPORTS: usize = 100 << 10;
-/// A shell sets these by itself, or refuses to have them set.
-const SHELLS_OWN: [&str; 7] = ["_", "SHLVL", "PWD", "SHELLOPTS", "BASHOPTS", "UID", "EUID"];
 /// An env file may hold the same words as the script's end.
 const MOST_TRIES: usize = 8;
 
-pub fn read(script: &str) -> Option<Script> {
-    let ours = script.find(snippet::START)?;
-    // With no snapshot the shell is a login shell, whose profile a second start would miss.
-    script.lines().next().filter(|first| first.contains("source "))?;
-    let mut evals = script.match_indices(EVAL).map(|(at, _)| at).filter(|&at| at > ours).take(MOST_TRIES);
-    let (end, line) = evals.find_map(|at| Some((at, line_in(&script[at..])?)))?;
-    let exports = script[..ours].contains('\n').then(exports);
-    if exports.as_ref().is_some_and(|exports| exports.len() > MOST_EXPORTS) {
-        return None;
+impl ShellRoute for Claude {
+    fn start_session(&self, context: &Context, session: &str) {
+        if system::folder_in("CLAUDE_ENV_FILE").is_some_and(|file| write_snippet(&file).is_ok()) {
+            ROUTED.set(&context.folders, session);
+        } else {
+            ROUTED.clear(&context.folders, session);
+        }
     }
-    // Each snippet gives way to a command on the same line, so that the shell's messages keep their line numbers.
-    let mut instead = exports.as_ref().map(|_| format!("eval \"${EXPORTS}\" 2>/dev/null; unset {EXPORTS}"));
-    let without = |row: &str| match row.split_once(snippet::START) {
-        Some((front, _)) => format!("{front}{}", instead.take().as_deref().unwrap_or(":")),
+
+    fn offers(&self, payload: &Payload) -> bool {
+        payload.is("tool_name", "Bash") && payload.at("tool_input.run_in_background") != true
+    }
+
+    fn script(&self, text: &str, snippet: &str) -> Option<Script> {
+        let script = read(text, snippet);
+        if script.is_none() {
+            // The route is not live after all, so the hook goes back to rewriting.
+            ROUTED.clear(&Folders::find(), &HOST.caller().session.unwrap_or_default());
+        }
+        script
+    }
+}
+
+/// Adds the snippet to the file that the host runs before each command.
+fn write_snippet(file: &Path) -> std::io::Result<()> {
+    let snippet = snippet(&HOST);
+    if std::fs::read_to_string(file).is_ok_and(|text| text.contains(&snippet)) {
+        return Ok(());
+    }
+    let mut file = system::private_file().append(true).create(true).open(file)?;
+    let start = if file.metadata()?.len() > 0 { "\n" } else { "" };
+    file.write_all(format!("{start}{snippet}\n").as_bytes())
+}
+
+fn read(script: &str, snippet: &str) -> Option<Script> {
+    let (_, after) = script.split_once(snippet)?;
+    let mut evals = after.match_indices(EVAL).take(MOST_TRIES);
+    let (end, line) = evals.find_map(|(at, _)| Some((at, line_in(&after[at..])?)))?;
+    // Each snippet gives way to a command on the same row, so that the shell's messages keep their line numbers.
+    let rows = after[..end].split('\n').map(|row| match row.split_once(START) {
+        Some((front, _)) => format!("{front}:"),
         None => row.to_owned(),
-    };
-    let text = script[..end].split('\n').map(without).collect::<Vec<_>>().join("\n") + &script[end..];
-    Some(Script { line, text, variable: (EXPORTS, exports) })
+    });
+    let rest = format!(":{}{}", rows.collect::<Vec<_>>().join("\n"), &after[end..]);
+    Some(Script { line, rest })
 }
 
 fn line_in(end: &str) -> Option<String> {
@@ -46,13 +75,4 @@ fn line_in(end: &str) -> Option<String> {
         [line, "&&", "pwd", "-P", ">|", _] | [line, "<", "/dev/null", "&&", "pwd", "-P", ">|", _] => Some(line.into()),
         _ => None,
     }
-}
-
-/// Our environment is the shell's at the snippet, after one run of the files before it.
-fn exports() -> String {
-    let export = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        let name = name.to_str().filter(|name| crate::shell::is_name(name) && !SHELLS_OWN.contains(name))?;
-        Some(format!("export {name}={}\n", shell_words::quote(value.to_str()?)))
-    };
-    std::env::vars_os().filter_map(export).collect()
 }

@@ -1,5 +1,6 @@
 //! Codex. It cannot replace a result, and judges the rewritten line, so only lines that its rules ignore are proxied.
 
+mod reader;
 mod rules;
 mod shell;
 
@@ -9,27 +10,40 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Event, Payload, Reply};
-use super::host::{Host, Offer, Way, is_on_path};
+use super::host::{Host, Protocol, Reader, SetUp, Way, is_on_path};
 use super::recipe::{Edit, Recipe, Switch, Wanted, hook_groups};
 use super::route::{Allowed, Route, fits, unshadowed};
+use super::shell_route::ShellRoute;
 use super::standard;
-use crate::decide::{Context, Reach, Rewrite};
-use crate::run::Script;
+use crate::decide::{Context, Judged, Reach, Rewrite};
 use crate::system;
 use crate::table::Routing;
 use rules::Rules;
 
-/// The host cuts a longer result.
-const LONGEST_RESULT: u64 = 40_000;
 const EVENTS: [&str; 6] = ["PreToolUse", "PostToolUse", "SessionStart", "UserPromptSubmit", "PreCompact", "Stop"];
 const TRACED: [&str; 2] = ["PermissionRequest", "PostCompact"];
 
 const GUARD: &str = "test ! -t 1 -a -x ";
 
-pub struct Codex;
+pub static HOST: Host = Host {
+    shell_route: Some(&Codex),
+    way_with_rewrites: Some(way),
+    terms: reader::USUAL,
+    warning_key: Some(standard::WARNING_KEY),
+    session_variable: Some("CODEX_SESSION_ID"),
+    call_variable: Some("CODEX_TOOL_CALL_ID"),
+    ..Host::new("codex", &Codex)
+};
+
+struct Codex;
 
 pub fn folder(home: &Path) -> PathBuf {
     system::folder_in("CODEX_HOME").unwrap_or_else(|| home.join(".codex"))
+}
+
+fn way(context: &Context) -> Way {
+    let is_chosen = HOST.routing(context) == Routing::Shell;
+    if is_chosen && shell::is_live(&folder(&context.folders.home)) { Way::Shell } else { Way::Before }
 }
 
 /// The new line in front of the original, which stays as it was for Codex's rules and its own checks to see. The
@@ -40,11 +54,7 @@ fn guarded(line: &str, proxy: &str, rewrite: &Rewrite) -> String {
     format!("{GUARD}{proxy} && eval '{}'; {line}", code.replace('\'', r#"'"'"'"#))
 }
 
-impl Host for Codex {
-    fn names(&self) -> &'static [&'static str] {
-        &["codex"]
-    }
-
+impl Protocol for Codex {
     fn claims(&self, payload: &Payload) -> bool {
         let in_rollout = payload.transcript_has("/rollout-");
         // Claude Code has turn ids only in events of streamed text, which Codex does not send.
@@ -53,6 +63,10 @@ impl Host for Codex {
 
     fn event(&self, payload: &Payload) -> Result<Event> {
         standard::observed_event(payload, &["Bash"], "tool_response")
+    }
+
+    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
+        Some(reader::of_call(payload))
     }
 
     fn route(&self, allowed: &Allowed) -> Route {
@@ -65,29 +79,18 @@ impl Host for Codex {
             return if rules().are_about(&context.judge(&original)) {
                 Answer::Rewrite { line: original, approved: false }.into()
             } else {
-                allowed.unprefixed()
+                Route::default()
             };
+        } else if allowed.reader == Reader::Script {
+            return Route::default();
         }
         // Commands get a login shell, whose profile may reset PATH.
         let proxy = shell_words::quote(&system::own_path().to_string_lossy()).into_owned();
-        let reach = if self.way(context) == Way::Shell { Reach::Compact } else { Reach::Unknown };
+        let reach = if way(context) == Way::Shell { Reach::Compact } else { Reach::Unknown };
         let Some(rewrite) = allowed.rewrite_with(&proxy, reach) else { return Route::default() };
         let (rules, whole) = (rules(), guarded(line, &proxy, &rewrite));
         let is_free = !rules.are_about(judged) && !rules.restrict(&["test", "eval"]);
         if is_free && fits(&whole) { Route::rewritten(whole, true, rewrite) } else { Route::default() }
-    }
-
-    fn way(&self, context: &Context) -> Way {
-        let is_chosen = context.table.settings.route == Routing::Shell;
-        if is_chosen && shell::file(&folder(&context.folders.home)).exists() { Way::Shell } else { Way::Before }
-    }
-
-    fn offer(&self, _payload: &Payload) -> Option<Offer> {
-        Some(Offer::default())
-    }
-
-    fn script(&self, text: &str) -> Option<Script> {
-        Some(Script { line: text.to_owned(), text: text.to_owned(), variable: (shell::VARIABLE, None) })
     }
 
     fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
@@ -99,19 +102,9 @@ impl Host for Codex {
             answer => standard::reply(payload, answer),
         }
     }
+}
 
-    fn warn(&self, reply: &mut Reply, message: &str) {
-        standard::add_system_message(reply, message);
-    }
-
-    fn delivered(&self, bytes: u64, _failed: bool) -> u64 {
-        bytes.min(LONGEST_RESULT)
-    }
-
-    fn variables(&self) -> [Option<&'static str>; 2] {
-        [Some("CODEX_SESSION_ID"), Some("CODEX_TOOL_CALL_ID")]
-    }
-
+impl SetUp for Codex {
     fn is_present(&self, home: &Path) -> bool {
         folder(home).is_dir() || is_on_path("codex")
     }
@@ -129,13 +122,13 @@ impl Host for Codex {
         let is_there = shell::file(&own).exists();
         match wanted.route {
             _ if wanted.project.is_some() => {}
-            Routing::Shell => {
+            Routing::Shell if self.check().is_ok() => {
                 if !is_there {
                     shell::check_is_free(&own)?;
                 }
-                recipe.edits.extend(shell::edits(&own, self.name()));
+                recipe.edits.extend(shell::edits(&own));
             }
-            _ if is_there => recipe.retired = shell::edits(&own, self.name()),
+            _ if is_there => recipe.retired = shell::edits(&own),
             _ => {}
         }
         Ok(recipe)

@@ -1,27 +1,32 @@
 //! Original outputs, each a file named by a hash of its content.
+//!
+//! A command that is still running has no such hash, so its markers carry an id of the run's own. When it ends, an
+//! alias leads from that id to the hash.
 
 mod original;
+mod sweep;
 
 use std::fs::{self, File};
-use std::io::{Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
-
 pub use original::{Limits, Original, Saved};
+pub(super) use sweep::delete_all;
+pub use sweep::sweep_if_due;
 
 use super::DAY;
 use crate::system::{self, Folders};
 
 /// The folder's name carries the format's version.
 pub(super) const FOLDER: &str = "originals-v1";
-/// How the name of a file starts while its writer holds a lock on it.
+/// These stand before a run's id: in the name of its file, which is locked while it is written, and in that of its alias.
 const UNFINISHED: &str = ".unfinished";
-/// Holds the newest id. Times alone would not do, since a clock can go back.
+const ALIAS: &str = ".alias";
+/// Holds the id in the newest marker. Times alone would not do, since a clock can go back.
 const LAST: &str = ".last";
 const ID_LENGTH: usize = 10;
-const SWEEP_INTERVAL: Duration = Duration::from_secs(5 * 60);
 
 fn id_of(hash: &blake3::Hash) -> String {
     let number = hash.as_bytes().iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte));
@@ -29,7 +34,7 @@ fn id_of(hash: &blake3::Hash) -> String {
     digits.filter_map(|number| char::from_digit((number % 36) as u32, 36)).collect()
 }
 
-fn id_of_file(mut file: &File) -> std::io::Result<String> {
+fn id_of_file(mut file: &File) -> io::Result<String> {
     let hash = blake3::Hasher::new().update_reader(file)?.finalize();
     file.rewind().map(|()| id_of(&hash))
 }
@@ -38,52 +43,16 @@ fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).ok()?.modified().ok()
 }
 
-fn age(path: &Path) -> Option<Duration> {
-    Some(modified(path)?.elapsed().unwrap_or_default())
-}
-
 /// Overwrites in place, so that a reader never finds the file empty.
-fn stamp(path: &Path, text: &str, time: SystemTime) {
-    let file = system::private_file().write(true).create(true).open(path);
-    let _ = file.and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.set_modified(time)));
+fn stamp(path: &Path, text: &str, time: SystemTime) -> io::Result<()> {
+    let mut file = system::private_file().write(true).create(true).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.set_modified(time)
 }
 
-/// Makes a new file the last one, and sweeps its folder if that is due.
-fn enter(folder: &Path, id: &str, file: &File, is_large: bool, days: u32) {
-    // The kernel stamps files with a coarse clock, and calls may be a millisecond apart.
-    let now = SystemTime::now();
-    let _ = file.set_modified(now);
-    stamp(&folder.join(LAST), id, now);
-    let swept = folder.join(".swept");
-    if is_large || age(&swept).is_none_or(|age| age > SWEEP_INTERVAL) {
-        stamp(&swept, "", now);
-        sweep(folder, Limits::STANDARD.total, days);
-    }
-}
-
-/// Finishes the file of a runner that was killed.
-fn adopt(folder: &Path, left: &Stored) -> Option<()> {
-    let file = File::open(&left.path).ok()?;
-    system::try_lock(&file).ok()?;
-    let id = id_of_file(&file).ok()?;
-    fs::rename(&left.path, folder.join(&id)).ok()?;
-    if modified(&folder.join(LAST)).is_none_or(|last| last <= left.saved) {
-        stamp(&folder.join(LAST), &id, left.saved);
-    }
-    Some(())
-}
-
-fn last(folders: &Folders, days: u32) -> Option<(String, PathBuf)> {
-    let named = |folder: PathBuf| {
-        for left in files_in(&folder).filter(|file| file.id.starts_with(UNFINISHED) && file.bytes > 0) {
-            adopt(&folder, &left);
-        }
-        let id = fs::read_to_string(folder.join(LAST)).ok().filter(|id| is_id(id))?;
-        let path = Some(folder.join(&id)).filter(|path| is_current(path, days))?;
-        Some((modified(&folder.join(LAST)), (id, path)))
-    };
-    let newest = folders.states().filter_map(|state| named(state.join(FOLDER))).max();
-    newest.map(|(_, found)| found).or_else(|| list(folders, days).into_iter().next().map(|file| (file.id, file.path)))
+/// The id that an alias, or `LAST`, holds.
+fn target_of(path: &Path) -> Option<String> {
+    fs::read_to_string(path).ok().filter(|id| is_id(id))
 }
 
 fn is_id(text: &str) -> bool {
@@ -91,7 +60,7 @@ fn is_id(text: &str) -> bool {
 }
 
 fn is_current(path: &Path, days: u32) -> bool {
-    age(path).is_some_and(|age| age <= DAY * days)
+    modified(path).is_some_and(|time| time.elapsed().unwrap_or_default() <= DAY * days)
 }
 
 /// A stored file.
@@ -106,6 +75,14 @@ impl Stored {
     fn age(&self) -> Duration {
         self.saved.elapsed().unwrap_or_default()
     }
+
+    fn is_being_written(&self) -> bool {
+        self.id.starts_with(UNFINISHED) && is_locked(&self.path)
+    }
+}
+
+fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(system::try_lock(&file), Err(fs::TryLockError::WouldBlock)))
 }
 
 /// A folder's files, unfinished ones too.
@@ -121,26 +98,6 @@ fn files_in(folder: &Path) -> impl Iterator<Item = Stored> + use<> {
     })
 }
 
-/// Removes what has expired, then the oldest originals until the rest fit.
-fn sweep(folder: &Path, total: u64, days: u32) {
-    let mut files: Vec<_> = files_in(folder).collect();
-    files.sort_by_key(|file| std::cmp::Reverse(file.saved));
-    let mut used = 0;
-    for file in files {
-        if file.id == LAST {
-            continue;
-        }
-        used += file.bytes;
-        // A name with a dot is another call's unfinished file, unless that call died a day ago.
-        let is_unfinished = file.id.starts_with('.');
-        let expired = if is_unfinished { file.age() > DAY } else { file.age() > DAY * days || used > total };
-        if expired {
-            let _ = fs::remove_file(file.path);
-        }
-    }
-    super::accounts::sweep(folder);
-}
-
 /// Every original that has not expired, newest first.
 pub fn list(folders: &Folders, days: u32) -> Vec<Stored> {
     let files = folders.states().flat_map(|state| files_in(&state.join(FOLDER)));
@@ -150,53 +107,100 @@ pub fn list(folders: &Folders, days: u32) -> Vec<Stored> {
 }
 
 pub struct Opened {
+    /// As its marker has it.
     pub id: String,
+    /// The name of its file and of its account.
+    pub content_id: String,
     pub file: File,
+    pub condition: Condition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Condition {
+    Intact,
     /// The file no longer holds what was stored.
-    pub damaged: bool,
+    Damaged,
+    /// Its command has not ended.
+    Growing,
+    /// Its runner was killed.
+    BrokenOff,
 }
 
 /// Opens an original by its id, a prefix that no other id has, or `last`.
 pub fn open(folders: &Folders, wanted: &str, days: u32) -> Result<Opened> {
-    let (id, path) = if wanted == "last" {
-        last(folders, days).context("no output is stored yet")?
-    } else {
-        find(folders, wanted, days)?
-    };
-    let read = || -> std::io::Result<Opened> {
-        let file = File::open(&path)?;
-        // The id of an original that was stored in part may be that of the whole.
-        let damaged = file.metadata()?.len() <= Limits::STANDARD.whole && id_of_file(&file)? != id;
-        Ok(Opened { id, file, damaged })
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn find(folders: &Folders, wanted: &str, days: u32) -> Result<(String, PathBuf)> {
+    if wanted == "last" {
+        let opened = last_id(folders).and_then(|id| open_exactly(folders, &id, days));
+        let newest = || open_exactly(folders, &list(folders, days).first()?.id, days);
+        return opened.or_else(newest).context("no output is stored yet")?;
+    }
     if !is_id(wanted) {
         bail!(
             "`{}` is no id: an id is the {ID_LENGTH} letters and digits in a marker, or `last`",
             wanted.escape_debug()
         );
     }
-    if let Some(path) =
-        folders.states().map(|state| state.join(FOLDER).join(wanted)).find(|path| is_current(path, days))
-    {
-        return Ok((wanted.to_owned(), path));
+    if let Some(opened) = open_exactly(folders, wanted, days) {
+        return opened;
     }
-    let mut found = list(folders, days).into_iter().filter(|file| file.id.starts_with(wanted));
-    match found.next() {
-        None => bail!(
+    let files = folders.states().flat_map(|state| files_in(&state.join(FOLDER)));
+    let ids = files.map(|file| file.id.trim_start_matches(UNFINISHED).trim_start_matches(ALIAS).to_owned());
+    let fitting: std::collections::BTreeSet<_> = ids.filter(|id| id.starts_with(wanted)).collect();
+    let mut found = fitting.iter().filter_map(|id| open_exactly(folders, id, days));
+    match (found.next(), found.next()) {
+        (Some(only), None) => only,
+        (Some(_), Some(_)) => bail!("several ids start with `{wanted}`"),
+        (None, _) => bail!(
             "no output is stored as `{wanted}`: the id is unknown or has expired (after {days} days, or past 1 GB in all). \
              Run the command again with RTK_LIKE_RAW=1"
         ),
-        Some(first) if found.any(|other| other.id != first.id) => bail!("several ids start with `{wanted}`"),
-        Some(first) => Ok((first.id, first.path)),
     }
+}
+
+/// The id in the newest marker, or that of a runner that was killed after it and so could print none.
+fn last_id(folders: &Folders) -> Option<String> {
+    let mut candidates = Vec::new();
+    for folder in folders.states().map(|state| state.join(FOLDER)) {
+        candidates.extend(modified(&folder.join(LAST)).zip(target_of(&folder.join(LAST))));
+        for file in files_in(&folder) {
+            if let Some(id) = file.id.strip_prefix(UNFINISHED)
+                && file.bytes > 0
+                && file.saved <= SystemTime::now()
+                && !file.is_being_written()
+            {
+                candidates.push((file.saved, id.to_owned()));
+            }
+        }
+    }
+    candidates.into_iter().max().map(|(_, id)| id)
+}
+
+/// `None` if nothing has this id.
+fn open_exactly(folders: &Folders, id: &str, days: u32) -> Option<Result<Opened>> {
+    folders.states().map(|state| state.join(FOLDER)).find_map(|folder| {
+        // This is tried first: if the run ends meanwhile, its alias is there by the time that this file is gone.
+        let unfinished = folder.join(format!("{UNFINISHED}{id}"));
+        if let Ok(file) = File::open(&unfinished) {
+            let condition = if is_locked(&unfinished) { Condition::Growing } else { Condition::BrokenOff };
+            return Some(Ok(Opened { id: id.to_owned(), content_id: id.to_owned(), file, condition }));
+        }
+        let content_id = target_of(&folder.join(format!("{ALIAS}{id}"))).unwrap_or_else(|| id.to_owned());
+        let path = folder.join(&content_id);
+        let opened = is_current(&path, days).then(|| open_finished(&path, id, content_id))?;
+        Some(opened.with_context(|| format!("cannot read {}", path.display())))
+    })
+}
+
+fn open_finished(path: &Path, id: &str, content_id: String) -> io::Result<Opened> {
+    let file = File::open(path)?;
+    // The id of an original that was stored in part may be that of the whole.
+    let is_damaged = file.metadata()?.len() <= Limits::STANDARD.whole && id_of_file(&file)? != content_id;
+    let condition = if is_damaged { Condition::Damaged } else { Condition::Intact };
+    Ok(Opened { id: id.to_owned(), content_id, file, condition })
 }
 
 #[cfg(test)]
 mod tests {
+    use super::sweep::sweep;
     use super::*;
 
     fn save(folders: &Folders, limits: Limits, bytes: &[u8]) -> Saved {
@@ -207,7 +211,7 @@ mod tests {
 
     fn read(folders: &Folders, id: &str) -> String {
         let opened = open(folders, id, 7).unwrap();
-        assert!(!opened.damaged);
+        assert_eq!(opened.condition, Condition::Intact);
         std::io::read_to_string(opened.file).unwrap()
     }
 
@@ -243,11 +247,27 @@ mod tests {
     }
 
     #[test]
+    fn a_running_commands_id_serves_during_the_run_and_after_it_whatever_is_swept() {
+        let home = tempfile::tempdir().unwrap();
+        let folders = Folders::under(home.path());
+        let mut original = Original::new(&folders, Limits::STANDARD, 7);
+        original.push(b"start ");
+        let id = original.publish().unwrap();
+        sweep(&folders.state.join(FOLDER), 0, 0);
+        assert_eq!(open(&folders, "last", 7).unwrap().condition, Condition::Growing);
+        delete_all(&folders.state.join(FOLDER)).unwrap();
+        assert_eq!(std::io::read_to_string(open(&folders, &id, 7).unwrap().file).unwrap(), "start ");
+        original.push(b"end");
+        assert_eq!(original.save().unwrap().id, id);
+        assert_eq!([read(&folders, &id), read(&folders, &id[..6]), read(&folders, "last")], ["start end"; 3]);
+    }
+
+    #[test]
     fn an_original_expires_after_a_week() {
         let home = tempfile::tempdir().unwrap();
         let folders = Folders::under(home.path());
         let id = save(&folders, Limits::STANDARD, b"old").id;
-        open(&folders, &id, 7).unwrap().file.set_modified(SystemTime::now() - DAY * 8).unwrap();
+        stamp(&folders.state.join(FOLDER).join(&id), "old", SystemTime::now() - DAY * 8).unwrap();
         assert!(open(&folders, &id, 7).is_err_and(|error| error.to_string().contains("expired")));
         sweep(&folders.state.join(FOLDER), 1000, 7);
         assert!(!folders.state.join(FOLDER).join(id).exists());

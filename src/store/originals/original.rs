@@ -3,14 +3,19 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
 
-use super::{FOLDER, UNFINISHED, id_of};
+use super::sweep::{sweep, sweep_folder_if_due};
+use super::{ALIAS, FOLDER, LAST, UNFINISHED, id_of, stamp};
 use crate::system::{self, Folders};
 
 /// Output up to this size stays in memory, so that a command whose output passes unchanged writes no file.
 const IN_MEMORY: usize = 1 << 20;
+/// A large original stops growing when the disk has only this much left, which the command may need itself.
+const LEAST_FREE_SPACE: u64 = 128 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -38,6 +43,8 @@ pub struct Original<'a> {
     /// The start of the output, until it moves to `file`.
     start: Vec<u8>,
     file: Option<NamedTempFile>,
+    /// Whether a marker has shown the run's own id.
+    is_published: bool,
     /// How many bytes `start` or `file` holds.
     kept: u64,
     /// The last bytes that came after those.
@@ -49,7 +56,10 @@ pub struct Original<'a> {
 /// An original that `show` can read back.
 #[derive(Debug)]
 pub struct Saved {
+    /// For its marker.
     pub id: String,
+    /// The name of its file and of its account.
+    pub content_id: String,
     pub whole: bool,
 }
 
@@ -64,6 +74,7 @@ impl<'a> Original<'a> {
             length: 0,
             start: Vec::new(),
             file: None,
+            is_published: false,
             kept: 0,
             end: VecDeque::new(),
             failed: false,
@@ -75,6 +86,10 @@ impl<'a> Original<'a> {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
+        let passes_a_megabyte = (self.length + bytes.len() as u64) >> 20 > self.length >> 20;
+        if passes_a_megabyte && self.folder().and_then(system::free_space).is_some_and(|free| free < LEAST_FREE_SPACE) {
+            self.limits.whole = self.kept;
+        }
         self.length += bytes.len() as u64;
         let room = usize::try_from(self.limits.whole - self.kept).unwrap_or(usize::MAX);
         let (mut head, mut rest) = bytes.split_at(bytes.len().min(room));
@@ -90,6 +105,33 @@ impl<'a> Original<'a> {
         self.end.drain(..self.end.len().saturating_sub(self.limits.end));
     }
 
+    /// Counts bytes that were never seen. From here on only the end is kept.
+    pub fn skip(&mut self, bytes: u64) {
+        self.limits.whole = self.kept;
+        self.length += bytes;
+        self.end.clear();
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        self.file.as_ref()?.path().parent()
+    }
+
+    fn run_id(&self) -> Option<String> {
+        Some(self.file.as_ref()?.path().file_name()?.to_str()?.strip_prefix(UNFINISHED)?.to_owned())
+    }
+
+    /// Gives the id by which `show` reads it while it grows, and makes it the last. `None` if there is nowhere to write.
+    pub fn publish(&mut self) -> Option<String> {
+        if self.failed {
+            return None;
+        }
+        self.spool();
+        let id = self.run_id()?;
+        let _ = stamp(&self.folder()?.join(LAST), &id, SystemTime::now());
+        self.is_published = true;
+        Some(id)
+    }
+
     /// Moves to the disk, where what has come so far outlasts a kill.
     pub fn spool(&mut self) {
         if self.kept > 0 && !self.failed {
@@ -101,20 +143,23 @@ impl<'a> Original<'a> {
     fn write(&mut self, bytes: &[u8]) -> Option<()> {
         if self.file.is_none() {
             self.file = Some(self.folders.write_state(FOLDER, |folder| {
-                let mut file = NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
+                let name = format!("{UNFINISHED}{}", new_run_id());
+                let mut file = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
                 // Where files cannot be locked, none is ever taken for abandoned.
                 let _ = system::try_lock(file.as_file());
                 file.write_all(&self.start).map(|()| file)
             })?);
             self.start = Vec::new();
         }
-        self.file.as_mut()?.write_all(bytes).ok()
+        let file = self.file.as_mut()?;
+        // A replay may have left the offset elsewhere.
+        file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(bytes)).ok()
     }
 
     /// Writes what is held from byte `from` on, and tells whether that was all of it.
     pub fn replay(&self, from: u64, to: &mut dyn Write) -> io::Result<bool> {
         if let Some(file) = &self.file {
-            let mut file = file.reopen()?;
+            let mut file = file.as_file();
             file.seek(SeekFrom::Start(from.min(self.kept)))?;
             io::copy(&mut file.take(self.kept.saturating_sub(from)), to)?;
         } else {
@@ -135,7 +180,8 @@ impl<'a> Original<'a> {
 
     /// What `save` would give, without writing anything.
     pub fn unsaved(self) -> Saved {
-        Saved { id: id_of(&self.hasher.finalize()), whole: true }
+        let id = id_of(&self.hasher.finalize());
+        Saved { content_id: id.clone(), id, whole: true }
     }
 
     /// Makes an intact copy of a small output the newest. Renaming over it would make some file systems write at once.
@@ -143,22 +189,49 @@ impl<'a> Original<'a> {
         let folder = self.file.is_none().then(|| self.folders.state.join(FOLDER))?;
         let (file, mut stored) = (File::options().read(true).write(true).open(folder.join(id)).ok()?, Vec::new());
         (&file).take(self.length + 1).read_to_end(&mut stored).ok()?;
-        (stored == self.start).then(|| super::enter(&folder, id, &file, false, self.days))
+        (stored == self.start).then(|| self.enter(&folder, id, &file))
+    }
+
+    /// Makes its finished file the last one, and sweeps the folder if that is due.
+    fn enter(&self, folder: &Path, id: &str, file: &File) {
+        // The kernel stamps files with a coarse clock, and calls may be a millisecond apart.
+        let now = SystemTime::now();
+        let _ = file.set_modified(now);
+        let _ = stamp(&folder.join(LAST), id, now);
+        if self.length > IN_MEMORY as u64 {
+            sweep(folder, Limits::STANDARD.total, self.days);
+        } else {
+            sweep_folder_if_due(folder, self.days);
+        }
     }
 
     /// `None` if there is nowhere to write.
     pub fn save(mut self) -> Option<Saved> {
+        if self.failed {
+            return None;
+        }
         let mut end = Vec::new();
-        let whole = self.replay_end(self.kept, &mut end).ok().filter(|_| !self.failed)?;
-        let id = id_of(&self.hasher.update(&end).finalize());
-        if end.is_empty() && self.renew(&id).is_some() {
-            return Some(Saved { id, whole });
+        let whole = self.replay_end(self.kept, &mut end).ok()?;
+        let content_id = id_of(&self.hasher.update(&end).finalize());
+        let mut id = content_id.clone();
+        if end.is_empty() && self.renew(&content_id).is_some() {
+            return Some(Saved { id, content_id, whole });
         }
         self.write(&end)?;
-        let file = self.file.take()?;
-        let folder = file.path().parent()?.to_owned();
-        let file = file.persist(folder.join(&id)).ok()?;
-        super::enter(&folder, &id, &file, self.length > IN_MEMORY as u64, self.days);
-        Some(Saved { id, whole })
+        let folder = self.folder()?.to_owned();
+        if self.is_published {
+            id = self.run_id()?;
+            stamp(&folder.join(format!("{ALIAS}{id}")), &content_id, SystemTime::now()).ok()?;
+        }
+        let file = self.file.take()?.persist(folder.join(&content_id)).ok()?;
+        self.enter(&folder, &id, &file);
+        Some(Saved { id, content_id, whole })
     }
+}
+
+fn new_run_id() -> String {
+    use std::hash::BuildHasher;
+    // Each of these hashers has random keys.
+    let random = std::hash::RandomState::new().hash_one(SystemTime::now());
+    id_of(&blake3::hash(&random.to_le_bytes()))
 }

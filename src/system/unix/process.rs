@@ -3,7 +3,27 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
+
+use rustix::process::{Pid, WaitOptions};
+
+/// A child of ours: one that we started, or one that the shell which became us had started.
+pub struct Process {
+    pub(super) pid: Pid,
+}
+
+impl From<Child> for Process {
+    fn from(child: Child) -> Self {
+        Self { pid: Pid::from_child(&child) }
+    }
+}
+
+impl Process {
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        let ended = rustix::process::waitpid(Some(self.pid), WaitOptions::NOHANG)?;
+        Ok(ended.map(|(_, status)| ExitStatus::from_raw(status.as_raw())))
+    }
+}
 
 fn caller_is_zsh() -> bool {
     std::env::var_os("SHELL").is_some_and(|shell| shell.as_encoded_bytes().ends_with(b"zsh"))

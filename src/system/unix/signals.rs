@@ -1,20 +1,20 @@
 //! The signals that are meant for the child, and the two that must not end us.
 
 use std::ffi::c_int;
-use std::io::{self, PipeReader};
+use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal};
 use signal_hook::consts::signal::*;
-use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use super::inlet::{GLANCE, Inlet};
+use super::process::Process;
 use super::streams::is_hung_up;
 use crate::system::{Outlet, Woken};
 
@@ -52,46 +52,72 @@ impl Witness {
     }
 }
 
+/// Where init reaps nothing, as in many containers, a witness that outlived us would stay a zombie.
+impl Drop for Witness {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
 /// The signals that are sent to us on the child's behalf.
 pub struct Signals {
-    delivery: SignalDelivery<UnixStream, SignalOnly>,
+    /// Each signal, and whether it has come since the last look.
+    flags: Vec<(c_int, Arc<AtomicBool>)>,
+    /// Every signal, and the child's end, writes a byte to this. It is a pipe, since Codex's sandbox refuses `send`.
+    bell: PipeReader,
     witness: Option<Witness>,
     witness_due: Option<Instant>,
 }
 
 impl Signals {
-    /// Call before starting the child, so that none is missed.
+    /// Call before the child starts, so that none is missed.
     pub fn catch() -> io::Result<Self> {
+        let (bell, ringer) = io::pipe()?;
+        let mut flags = Vec::new();
         // A signal that we inherited as ignored, as under nohup, has to stay ignored for the child.
-        let forwarded = FORWARDED.into_iter().filter(|&signal| !is_ignored(signal));
-        let (read, write) = UnixStream::pair()?;
-        let delivery = SignalDelivery::with_pipe(read, write, SignalOnly, forwarded.chain([SIGCHLD]))?;
-        Ok(Self { delivery, witness: None, witness_due: Some(Instant::now() + WITNESS_AFTER) })
+        for signal in FORWARDED.into_iter().filter(|&signal| !is_ignored(signal)) {
+            let flag = Arc::default();
+            signal_hook::flag::register(signal, Arc::clone(&flag))?;
+            signal_hook::low_level::pipe::register(signal, ringer.try_clone()?)?;
+            flags.push((signal, flag));
+        }
+        signal_hook::low_level::pipe::register(SIGCHLD, ringer)?;
+        Ok(Self { flags, bell, witness: None, witness_due: Some(Instant::now() + WITNESS_AFTER) })
     }
 
     /// Waits for output, a closed outlet, a signal, the child's end or the deadline, and forwards any signal.
-    pub fn wait(&mut self, pipes: &[&PipeReader], outlets: &[Outlet], child: &Child, until: Option<Instant>) -> Woken {
-        if self.witness_due.take_if(|due| *due <= Instant::now()).is_some() {
+    pub fn wait(&mut self, inlets: &[&Inlet], outlets: &[Outlet], child: &Process, until: Option<Instant>) -> Woken {
+        let now = Instant::now();
+        if self.witness_due.take_if(|due| *due <= now).is_some() {
             self.witness = Witness::start();
         }
-        let inputs = pipes.iter().map(AsFd::as_fd).chain([self.delivery.get_read().as_fd()]);
-        let outputs = outlets.iter().map(|outlet| PollFd::from_borrowed_fd(outlet.descriptor(), PollFlags::empty()));
-        let mut polled: Vec<_> = inputs.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).chain(outputs).collect();
-        let left = until.into_iter().chain(self.witness_due).min().map(|due| due.duration_since(Instant::now()));
-        let limit = left.and_then(|left| Timespec::try_from(left).ok());
-        let interrupted = rustix::event::poll(&mut polled, limit.as_ref()).is_err();
-        let (inputs, outputs) = polled.split_at(pipes.len() + 1);
-        let mut readable: Vec<_> = inputs.iter().map(|fd| !fd.revents().is_empty()).collect();
-        let closed = outlets.iter().zip(outputs).filter(|(_, fd)| is_hung_up(fd)).map(|(outlet, _)| *outlet).collect();
-        let signalled = (readable.pop() == Some(true) || interrupted) && self.forward(Pid::from_child(child));
-        Woken { readable, closed, signalled }
+        let files = inlets.iter().filter(|inlet| inlet.pollable().is_none());
+        let glances = files.map(|file| if file.unread() > 0 { now } else { now + GLANCE });
+        let due = until.into_iter().chain(self.witness_due).chain(glances).min();
+        let patience = due.and_then(|due| Timespec::try_from(due.duration_since(now)).ok());
+
+        let inputs = [self.bell.as_fd()].into_iter().chain(inlets.iter().filter_map(|inlet| inlet.pollable()));
+        let inputs = inputs.map(|input| PollFd::from_borrowed_fd(input, PollFlags::IN));
+        let mut polled: Vec<_> = outlets.iter().map(|outlet| outlet.watch()).chain(inputs).collect();
+        // If a signal interrupts this, the bell is heard the next time.
+        let _ = rustix::event::poll(&mut polled, patience.as_ref());
+
+        let (outputs, inputs) = polled.split_at(outlets.len());
+        let closed = outlets.iter().zip(outputs).filter(|(_, it)| is_hung_up(it)).map(|(outlet, _)| *outlet).collect();
+        let mut ready = inputs.iter().map(|input| !input.revents().is_empty());
+        let has_rung = ready.next() == Some(true);
+        let readable = inlets.iter().map(|inlet| inlet.pollable().is_none() || ready.next() == Some(true)).collect();
+        Woken { readable, closed, signalled: has_rung && self.forward(child.pid) }
     }
 
     /// Tells whether there was anything to forward.
     fn forward(&mut self, child: Pid) -> bool {
+        let _ = self.bell.read(&mut [0; 64]);
         // Asked first: of a signal to the group we have heard by the time that the witness is dead.
         let witness_died = self.witness.as_mut().is_some_and(|witness| !matches!(witness.0.try_wait(), Ok(None)));
-        let received: Vec<_> = self.delivery.pending().filter(|&signal| signal != SIGCHLD).collect();
+        let raised = self.flags.iter().filter(|(_, flag)| flag.swap(false, Ordering::SeqCst));
+        let received: Vec<_> = raised.map(|(signal, _)| *signal).collect();
         if received.is_empty() && !witness_died {
             return false;
         }
@@ -109,7 +135,7 @@ impl Signals {
 }
 
 #[allow(unsafe_code, reason = "no safe crate reads a signal's disposition")]
-fn is_ignored(signal: c_int) -> bool {
+pub(super) fn is_ignored(signal: c_int) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and with a null new action the call only writes the old one.
     unsafe {
         let mut old: libc::sigaction = std::mem::zeroed();

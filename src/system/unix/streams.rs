@@ -1,17 +1,29 @@
-//! Our standard streams, and the pipes from a child.
+//! Our standard streams.
 
-use std::io::{self, IsTerminal, PipeReader, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::path::PathBuf;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::FileType;
 use rustix::io::Errno;
 use rustix::termios::{self, LocalModes};
 
-use crate::system::Outlet;
+use crate::system::{Medium, Outlet};
 
-fn kind_of(stream: impl AsFd) -> Option<FileType> {
+pub(super) fn kind_of(stream: impl AsFd) -> Option<FileType> {
     rustix::fs::fstat(stream).ok().map(|stat| FileType::from_raw_mode(stat.st_mode))
+}
+
+/// The name under which an open file was opened.
+#[cfg(target_os = "macos")]
+pub(super) fn path_of(stream: BorrowedFd) -> Option<PathBuf> {
+    Some(rustix::fs::getpath(stream).ok()?.into_string().ok()?.into())
+}
+
+#[cfg(not(target_os = "macos"))]
+pub(super) fn path_of(stream: BorrowedFd) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&stream))).ok()
 }
 
 impl Outlet {
@@ -22,27 +34,34 @@ impl Outlet {
         }
     }
 
-    /// Whether a process reads it, and so may go away.
-    pub fn has_reader(self) -> bool {
-        matches!(kind_of(self.descriptor()), Some(FileType::Fifo | FileType::Socket))
+    pub fn medium(self) -> Medium {
+        match kind_of(self.descriptor()) {
+            Some(FileType::RegularFile) => Medium::File,
+            Some(FileType::Fifo | FileType::Socket) => Medium::Pipe,
+            _ if self.is_terminal() => Medium::Terminal,
+            _ => Medium::Device,
+        }
+    }
+
+    /// The name of its file.
+    pub fn path(self) -> Option<PathBuf> {
+        path_of(self.descriptor())
+    }
+
+    /// How many bytes its file holds.
+    pub fn length(self) -> u64 {
+        rustix::fs::fstat(self.descriptor()).map_or(0, |stat| stat.st_size.unsigned_abs())
     }
 
     /// Whether its reader has gone away.
     pub fn is_closed(self) -> bool {
-        let mut polled = [PollFd::from_borrowed_fd(self.descriptor(), PollFlags::empty())];
+        let mut polled = [self.watch()];
         rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok() && is_hung_up(&polled[0])
     }
 
-    /// A pipe to stand in for it. A file takes any amount at once, and some programs, such as Node's, drop at their
-    /// exit what a pipe has not taken yet. So a file's stand-in is as large as a pipe may be.
-    pub fn pipe(self) -> io::Result<(PipeReader, io::PipeWriter)> {
-        let ends = io::pipe()?;
-        #[cfg(target_os = "linux")]
-        if kind_of(self.descriptor()) == Some(FileType::RegularFile) {
-            const LARGEST_PIPE: usize = 1 << 20;
-            let _ = rustix::pipe::fcntl_setpipe_size(&ends.0, LARGEST_PIPE);
-        }
-        Ok(ends)
+    /// Linux reports a hang-up whether it was asked for or not; macOS only if it was.
+    pub(super) fn watch(self) -> PollFd<'static> {
+        PollFd::from_borrowed_fd(self.descriptor(), PollFlags::HUP)
     }
 }
 
@@ -80,15 +99,6 @@ pub fn stdin_is_piped() -> bool {
     matches!(kind_of(io::stdin()), Some(FileType::Fifo | FileType::Socket))
 }
 
-pub fn stdout_is_socket() -> bool {
-    kind_of(io::stdout()) == Some(FileType::Socket)
-}
-
-/// Whether our stderr is a device other than a terminal, such as `/dev/null`.
-pub fn stderr_is_discarded() -> bool {
-    kind_of(io::stderr()) == Some(FileType::CharacterDevice) && !io::stderr().is_terminal()
-}
-
 /// Whether the terminal obeys escapes, which here it needs no telling to.
 pub fn enable_escapes() -> bool {
     true
@@ -99,22 +109,4 @@ pub fn terminal_is_free() -> bool {
     let is_usual = |modes: termios::Termios| modes.local_modes.contains(LocalModes::ICANON | LocalModes::ECHO);
     termios::tcgetpgrp(io::stderr()) == Ok(rustix::process::getpgrp())
         && termios::tcgetattr(io::stderr()).is_ok_and(is_usual)
-}
-
-/// How many bytes a pipe holds right now.
-pub fn bytes_waiting(pipe: &PipeReader) -> u64 {
-    rustix::io::ioctl_fionread(pipe).unwrap_or(0)
-}
-
-/// Whether a read would return at once, with bytes or with the end.
-pub fn is_readable(pipe: &PipeReader) -> bool {
-    let mut polled = [PollFd::new(pipe, PollFlags::IN)];
-    rustix::event::poll(&mut polled, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
-}
-
-/// Replaces the buffer's content with one read from a pipe, which leaves it empty at the end. Reading into spare
-/// capacity touches only the pages that are filled, where zeroing the buffer first would touch them all.
-pub fn read_some(pipe: &PipeReader, buffer: &mut Vec<u8>) {
-    buffer.clear();
-    while rustix::io::read(pipe, rustix::buffer::spare_capacity(buffer)) == Err(rustix::io::Errno::INTR) {}
 }

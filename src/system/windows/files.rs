@@ -12,7 +12,7 @@ use windows_sys::Win32::Security::Authorization::{
     ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
 };
 use windows_sys::Win32::Security::{GetTokenInformation, SECURITY_ATTRIBUTES, TOKEN_QUERY, TOKEN_USER, TokenUser};
-use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, GetShortPathNameW, LockFile};
+use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, GetDiskFreeSpaceExW, GetShortPathNameW, LockFile};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 /// The upper half of the offset of the byte that is locked.
@@ -99,6 +99,14 @@ pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
         Err(error) if error.raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32) => Err(fs::TryLockError::WouldBlock),
         other => other.map_err(fs::TryLockError::Error),
     }
+}
+
+/// How many bytes may still be written to the disk that holds this folder.
+pub fn free_space(folder: &Path) -> Option<u64> {
+    let (name, mut free) = (wide(folder), 0);
+    // SAFETY: the name ends in a zero, and only the first count is asked for.
+    checked(unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, ptr::null_mut(), ptr::null_mut()) }).ok()?;
+    Some(free)
 }
 
 /// The same path in names of eight letters, which have no blanks, if the volume keeps those.

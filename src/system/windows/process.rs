@@ -1,12 +1,13 @@
 //! Starting a program as a shell would, waiting for it, and ending as it did.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, PipeReader};
+use std::io;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
 use windows_sys::Win32::System::JobObjects::{
@@ -16,11 +17,42 @@ use windows_sys::Win32::System::JobObjects::{
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, WaitForSingleObject};
 
 use super::files::checked;
-use super::streams::is_readable;
+use super::inlet::{GLANCE, Inlet};
 use crate::system::{Outlet, Woken};
 
-/// Nothing can wait for a pipe of this kind and for a process at once, so the pipes are looked at this often.
-const GLANCE: Duration = Duration::from_millis(10);
+/// A child of ours.
+pub struct Process(Child);
+
+impl From<Child> for Process {
+    fn from(child: Child) -> Self {
+        Self(child)
+    }
+}
+
+impl Process {
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.try_wait()
+    }
+}
+
+/// No shell can become the runner here, so there never is one of these.
+pub enum Handover {}
+
+impl Handover {
+    pub fn prepare() -> Option<Self> {
+        None
+    }
+
+    pub fn shell_code(self, _rest: &str, _runner: impl FnOnce(&Path) -> String) -> String {
+        match self {}
+    }
+
+    pub fn accept(_spool: &Path, _pid: i32) -> io::Result<(Self, Process, Inlet)> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn let_the_child_go(&mut self) {}
+}
 
 /// The command for these words. Left to itself, the system finds only `.exe` files, and so no `npm.cmd`. The standard
 /// library quotes a batch file's arguments for cmd, and refuses those that cannot be kept exact.
@@ -45,9 +77,9 @@ pub fn through_shell(_command: &Command, _error: &io::Error) -> Option<Command> 
 pub fn become_command(command: &mut Command) -> io::Error {
     let mut run = || {
         let _signals = Signals::catch()?;
-        let mut child = command.spawn()?;
+        let mut child = Process(command.spawn()?);
         let _tether = Tether::to(&child);
-        child.wait()
+        child.0.wait()
     };
     run().map_or_else(|error| error, |status| std::process::exit(shell_status(status)))
 }
@@ -61,13 +93,13 @@ pub fn detach(command: &mut Command) -> &mut Command {
 pub struct Tether(Option<OwnedHandle>);
 
 impl Tether {
-    pub fn to(child: &Child) -> Self {
+    pub fn to(child: &Process) -> Self {
         // SAFETY: a job needs neither attributes nor a name, and its handle, if there is one, is ours.
         let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(std::ptr::null(), std::ptr::null())) };
         let tether = Self(job.try_into().ok());
         if let Some(job) = tether.0.as_ref().filter(|job| limit(job, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE).is_ok()) {
             // SAFETY: both handles are open.
-            unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };
+            unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.0.as_raw_handle()) };
         }
         tether
     }
@@ -124,13 +156,13 @@ impl Signals {
     }
 
     /// Waits for output, the child's end or a moment. An outlet is found closed only by writing to it.
-    pub fn wait(&mut self, pipes: &[&PipeReader], _outlets: &[Outlet], child: &Child, until: Option<Instant>) -> Woken {
-        if !pipes.iter().any(|pipe| is_readable(pipe)) {
+    pub fn wait(&mut self, inlets: &[&Inlet], _outlets: &[Outlet], child: &Process, until: Option<Instant>) -> Woken {
+        if !inlets.iter().any(|inlet| inlet.is_readable()) {
             let left = until.map_or(GLANCE, |due| due.duration_since(Instant::now()).min(GLANCE));
             // SAFETY: the handle is open for as long as the child is borrowed.
-            unsafe { WaitForSingleObject(child.as_raw_handle(), left.subsec_millis()) };
+            unsafe { WaitForSingleObject(child.0.as_raw_handle(), left.subsec_millis()) };
         }
-        let readable = pipes.iter().map(|pipe| is_readable(pipe)).collect();
+        let readable = inlets.iter().map(|inlet| inlet.is_readable()).collect();
         Woken { readable, closed: Vec::new(), signalled: PRESSED.swap(false, Ordering::Relaxed) }
     }
 }

@@ -1,41 +1,81 @@
-//! Our standard streams, and the pipes from a child.
+//! Our standard streams.
 
-use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Write};
-use std::os::windows::io::{AsRawHandle, FromRawHandle};
-use std::ptr::{null, null_mut};
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::os::windows::ffi::OsStringExt;
+use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
+use std::path::PathBuf;
 
 use windows_sys::Win32::Foundation::CompareObjectHandles;
-use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_CHAR, FILE_TYPE_PIPE, GetFileType};
-use windows_sys::Win32::System::Pipes::{CreatePipe, PeekNamedPipe};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_TYPE_DISK, FILE_TYPE_PIPE, GetFileSizeEx, GetFileType, GetFinalPathNameByHandleW,
+};
+use windows_sys::Win32::System::Pipes::GetNamedPipeServerProcessId;
+use windows_sys::Win32::System::Threading::{
+    OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW,
+};
 
 use super::files::checked;
-use crate::system::Outlet;
+use crate::system::{Medium, Origin, Outlet};
 
-/// Enough that a child does not have to wait between two looks at its pipe.
-const PIPE_SIZE: u32 = 1 << 20;
+const LONGEST_PATH: usize = 1024;
 
-fn kind_of(stream: impl AsRawHandle) -> u32 {
+fn kind_of(stream: RawHandle) -> u32 {
     // SAFETY: the call only asks, and has an answer for a handle that is not open too.
-    unsafe { GetFileType(stream.as_raw_handle()) }
+    unsafe { GetFileType(stream) }
 }
 
 impl Outlet {
-    pub fn has_reader(self) -> bool {
-        false
+    fn handle(self) -> RawHandle {
+        match self {
+            Self::Stdout => io::stdout().as_raw_handle(),
+            Self::Stderr => io::stderr().as_raw_handle(),
+        }
     }
 
+    pub fn medium(self) -> Medium {
+        match kind_of(self.handle()) {
+            _ if self.is_terminal() => Medium::Terminal,
+            FILE_TYPE_DISK => Medium::File,
+            FILE_TYPE_PIPE => Medium::Pipe,
+            _ => Medium::Device,
+        }
+    }
+
+    /// The name of its file.
+    pub fn path(self) -> Option<PathBuf> {
+        let mut path = [0; LONGEST_PATH];
+        // SAFETY: the buffer has the length that is given.
+        let length = unsafe { GetFinalPathNameByHandleW(self.handle(), path.as_mut_ptr(), LONGEST_PATH as u32, 0) };
+        path.get(..length as usize).filter(|path| !path.is_empty()).map(|path| OsString::from_wide(path).into())
+    }
+
+    /// How many bytes its file holds.
+    pub fn length(self) -> u64 {
+        let mut length = 0;
+        // SAFETY: the call only writes the number.
+        unsafe { GetFileSizeEx(self.handle(), &raw mut length) };
+        length.unsigned_abs()
+    }
+
+    /// The process that made its pipe. Nothing tells who opened a file.
+    pub fn origin(self) -> Option<Origin> {
+        let (mut pid, mut path, mut length) = (0, [0; LONGEST_PATH], LONGEST_PATH as u32);
+        // SAFETY: each call writes to a local of the size that it is told, and is checked before its result is read.
+        // The handle of the process, if there is one, is ours.
+        unsafe {
+            checked(GetNamedPipeServerProcessId(self.handle(), &raw mut pid)).ok()?;
+            let process = HandleOrNull::from_raw_handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid));
+            let process = OwnedHandle::try_from(process).ok()?;
+            checked(QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &raw mut length)).ok()?;
+        }
+        let path = PathBuf::from(OsString::from_wide(path.get(..length as usize)?));
+        Some(Origin { program: path.file_stem()?.to_string_lossy().to_lowercase(), reads_it: Some(true) })
+    }
+
+    /// An outlet is found closed only by writing to it.
     pub fn is_closed(self) -> bool {
         false
-    }
-
-    /// A pipe to stand in for it.
-    pub fn pipe(self) -> io::Result<(PipeReader, PipeWriter)> {
-        let (mut reader, mut writer) = (null_mut(), null_mut());
-        // SAFETY: if the call succeeds, it has made both handles, and they are ours.
-        unsafe {
-            checked(CreatePipe(&raw mut reader, &raw mut writer, null(), PIPE_SIZE))?;
-            Ok((PipeReader::from_raw_handle(reader), PipeWriter::from_raw_handle(writer)))
-        }
     }
 }
 
@@ -62,16 +102,7 @@ pub fn streams_are_merged() -> bool {
 }
 
 pub fn stdin_is_piped() -> bool {
-    kind_of(io::stdin()) == FILE_TYPE_PIPE && !io::stdin().is_terminal()
-}
-
-pub fn stdout_is_socket() -> bool {
-    false
-}
-
-/// Whether our stderr is a device other than a console, such as `NUL`.
-pub fn stderr_is_discarded() -> bool {
-    kind_of(io::stderr()) == FILE_TYPE_CHAR && !io::stderr().is_terminal()
+    kind_of(io::stdin().as_raw_handle()) == FILE_TYPE_PIPE && !io::stdin().is_terminal()
 }
 
 /// Has the console obey escapes, and tells whether it does.
@@ -82,29 +113,4 @@ pub fn enable_escapes() -> bool {
 /// Whether we may draw on the console.
 pub fn terminal_is_free() -> bool {
     enable_escapes()
-}
-
-/// An error once the pipe is empty and has no writer.
-fn peek(pipe: &PipeReader) -> io::Result<u32> {
-    let mut waiting = 0;
-    // SAFETY: the handle is open, and only the count is asked for.
-    checked(unsafe { PeekNamedPipe(pipe.as_raw_handle(), null_mut(), 0, null_mut(), &raw mut waiting, null_mut()) })?;
-    Ok(waiting)
-}
-
-/// How many bytes a pipe holds right now.
-pub fn bytes_waiting(pipe: &PipeReader) -> u64 {
-    peek(pipe).map_or(0, u64::from)
-}
-
-/// Whether a read would return at once, with bytes or with the end.
-pub fn is_readable(pipe: &PipeReader) -> bool {
-    !matches!(peek(pipe), Ok(0))
-}
-
-/// Replaces the buffer's content with one read from a pipe, which leaves it empty at the end.
-pub fn read_some(mut pipe: &PipeReader, buffer: &mut Vec<u8>) {
-    buffer.resize(buffer.capacity(), 0);
-    let length = pipe.read(buffer).unwrap_or(0);
-    buffer.truncate(length);
 }
