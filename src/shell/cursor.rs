@@ -122,11 +122,13 @@ impl<'a, D: Default> Cursor<'a, D> {
         loop {
             let upstream = (!earlier.is_empty()).then_some(first..self.tree.commands.len());
             let frame = self.framed(Frame { upstream, ..Frame::default() }, &stage)?;
+            let mut parsed = self.tree.stage(frame);
             let Some(with_stderr) = pipe(self)? else {
-                self.tree.connect(&earlier, frame);
+                self.tree.connect(&earlier, &parsed);
                 return Ok(());
             };
-            earlier.push((frame, with_stderr));
+            parsed.pipes_stderr = with_stderr;
+            earlier.push(parsed);
         }
     }
 

@@ -4,6 +4,7 @@
 //! notes such things on the frame when it meets them, and the streams are resolved from the outside in at the end.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::{Command, Dialect, Function, Line, Sink, Source, Word, Write};
 
@@ -41,6 +42,8 @@ pub(super) struct Frame {
     pub kind: Kind,
     pub parent: usize,
     pub redirects: Vec<Redirect>,
+    /// The text of the compound command that the redirects belong to.
+    pub group: Option<Rc<str>>,
     /// The commands of the earlier stages, if this is a later stage of a pipeline.
     pub upstream: Option<Range<usize>>,
     /// If this stage feeds another: the pipeline's last stage, and whether stderr is piped too.
@@ -61,12 +64,21 @@ impl Frame {
     }
 }
 
+/// One stage of a pipeline.
+pub(super) struct Stage {
+    frame: usize,
+    /// The simple command that it is, unless it is a compound one.
+    command: Option<usize>,
+    pub pipes_stderr: bool,
+}
+
 /// What the parser has found so far.
 pub(super) struct Tree {
     pub frames: Vec<Frame>,
     pub commands: Vec<Command>,
     /// The frame of each command.
     owners: Vec<usize>,
+    pub pipelines: Vec<Vec<usize>>,
     pub shadowed: Vec<String>,
     /// Until the end, each has its frame in place of its scope.
     pub functions: Vec<Function>,
@@ -97,6 +109,7 @@ impl Tree {
             frames: vec![Frame::default()],
             commands: Vec::new(),
             owners: Vec::new(),
+            pipelines: Vec::new(),
             shadowed: Vec::new(),
             functions: Vec::new(),
             pieces: 0,
@@ -116,10 +129,24 @@ impl Tree {
         self.owners.push(frame);
     }
 
-    pub fn connect(&mut self, earlier: &[(usize, bool)], last_stage: usize) {
-        for &(stage, with_stderr) in earlier {
-            self.frames[stage].piped = Some((last_stage, with_stderr));
+    /// The stage that has just been parsed in this frame.
+    pub fn stage(&self, frame: usize) -> Stage {
+        let is_simple = self.owners.last() == Some(&frame);
+        Stage { frame, command: is_simple.then(|| self.commands.len() - 1), pipes_stderr: false }
+    }
+
+    pub fn connect(&mut self, earlier: &[Stage], last: &Stage) {
+        if earlier.is_empty() {
+            return;
         }
+        for stage in earlier {
+            self.frames[stage.frame].piped = Some((last.frame, stage.pipes_stderr));
+        }
+        let commands = earlier.iter().chain([last]).map(|stage| stage.command);
+        for command in commands.clone().skip(1).flatten() {
+            self.commands[command].is_later_stage = true;
+        }
+        self.pipelines.extend(commands.collect::<Option<Vec<usize>>>());
     }
 
     pub fn send_to_background(&mut self, frame: usize) {
@@ -155,8 +182,8 @@ impl Tree {
             claim_redirects(&mut self.frames, owner, command);
         }
         self.functions.iter_mut().for_each(|function| function.scope = resolved[function.scope].scope);
-        let Self { commands, shadowed, functions, flat, .. } = self;
-        Line { commands, shadowed, functions, scopes, flat: flat && dialect == Dialect::Bash, dialect }
+        let Self { commands, pipelines, shadowed, functions, flat, .. } = self;
+        Line { commands, pipelines, shadowed, functions, scopes, flat: flat && dialect == Dialect::Bash, dialect }
     }
 }
 
@@ -168,7 +195,7 @@ fn claim_redirects(frames: &mut [Frame], owner: usize, command: &mut Command) {
             let takes_input = index == owner || matches!(command.stdin, Source::Inherited);
             match redirect {
                 Redirect::Write { target, appends, .. } if sink_of(&target) != Sink::Null => {
-                    command.writes.push(Write { target, appends });
+                    command.writes.push(Write { target, appends, group: frames[index].group.clone() });
                 }
                 Redirect::Read(file) if takes_input => command.stdin = Source::File(file),
                 Redirect::Text(text) if takes_input => command.stdin = Source::Text(text),

@@ -15,6 +15,7 @@ mod word;
 
 use std::fmt;
 use std::ops::Range;
+use std::rc::Rc;
 
 pub use braces::expand_braces;
 pub use dialect::Dialect;
@@ -33,6 +34,8 @@ pub const MAX_NESTING: usize = 64;
 pub struct Line {
     /// Every simple command, a substitution's before the command that holds it.
     pub commands: Vec<Command>,
+    /// The commands of each pipeline whose stages are all simple commands, in the order in which the pipelines end.
+    pub pipelines: Vec<Vec<usize>>,
     /// Functions and aliases that the line defines.
     pub shadowed: Vec<String>,
     /// In the order in which they begin.
@@ -69,6 +72,8 @@ pub struct Command {
     pub writes: Vec<Write>,
     /// Whether its output can reach whoever ran the line, directly or through a pipeline.
     pub visible: bool,
+    /// It is by itself a stage of a pipeline, and not the first.
+    pub is_later_stage: bool,
     pub background: bool,
     pub scope: usize,
 }
@@ -78,6 +83,8 @@ pub struct Write {
     pub target: Word,
     /// What the file holds stays.
     pub appends: bool,
+    /// The text of the compound command, if the redirect is that of a whole group, loop or branch.
+    pub group: Option<Rc<str>>,
 }
 
 /// `NAME=value`, or a loop's variable with each value that it takes.

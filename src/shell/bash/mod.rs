@@ -158,10 +158,15 @@ impl Cursor<'_> {
         } else {
             return self.simple();
         }
+        let end = self.at;
         self.tree.flat = false;
         self.skip_blanks();
         while self.redirect()? {
             self.skip_blanks();
+        }
+        let frame = &mut self.tree.frames[self.frame];
+        if !frame.redirects.is_empty() {
+            frame.group = self.text.get(start..end).map(Into::into);
         }
         Ok(())
     }
