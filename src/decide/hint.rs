@@ -1,6 +1,7 @@
 //! What the condenser may assume about a line's output.
 
 use super::Judged;
+use super::handling::Handling;
 use crate::table::{Hint, Shape};
 
 /// A longer line is judged by its first commands.
@@ -8,33 +9,57 @@ const MOST_COMMANDS: usize = 64;
 
 impl Judged<'_> {
     pub fn hint(&self) -> Hint {
-        let seen = || (0..self.invocations.len()).filter(|&index| self.invocations[index].surroundings.visible);
-        let is_innermost = |index: &usize| self.invocations[*index].descendants_end == index + 1;
-        let commands: Vec<usize> = seen().filter(is_innermost).take(MOST_COMMANDS).collect();
-        let rule = |index: usize| self.met[index].rewrite.map(|(met, _)| met.rule);
-        let shape = |index: usize| rule(index)?.shape;
-        let words = |&index: &usize| self.invocations[index].plain_words();
-        let feeds = |from: usize, to: usize| self.invocations[to].surroundings.input.upstream.contains(&from);
-        let is_spoken_for = |&index: &usize| {
-            let passes_lines_on = rule(index).is_some_and(|rule| rule.piped == Some(true));
-            let speaks_for_it = |&other: &usize| {
-                let is_tied = other == index || feeds(index, other) || (passes_lines_on && feeds(other, index));
-                is_tied && shape(other).is_some_and(Shape::is_asked)
-            };
-            let is_silent =
-                rule(index).is_some_and(|rule| rule.neutral) || self.invocations[index].program().is_empty();
-            is_silent || commands.iter().any(speaks_for_it)
-        };
-        Hint {
-            // What cannot be parsed may well be a file read.
-            exact: self.wants_raw()
-                || self.limit().is_some() && self.invocations.is_empty()
-                || seen().any(|index| self.is_exact(index)),
-            shapes: seen().filter_map(shape).collect(),
-            commands: commands.iter().map(words).collect(),
-            selectors: commands.iter().filter(|&&index| shape(index).is_some_and(Shape::selects)).map(words).collect(),
-            mixed: !commands.iter().all(is_spoken_for),
-            budget: seen().filter_map(|index| rule(index)?.budget).max(),
+        let mut hint = Hint { exact: self.why_exact().is_some(), ..Hint::default() };
+        for rule in self.heard().filter_map(|index| self.handling(index).rule()) {
+            hint.shapes.extend(rule.shape);
+            hint.budget = hint.budget.max(rule.budget);
         }
+        let commands: Vec<usize> = self.heard().filter(|&index| self.is_innermost(index)).take(MOST_COMMANDS).collect();
+        for &index in &commands {
+            if let Handling::ReadBack(origins) = self.handling(index) {
+                for origin in origins {
+                    hint.shapes.extend_from_slice(&origin.hint.shapes);
+                    hint.commands.extend_from_slice(&origin.hint.commands);
+                    hint.selectors.extend_from_slice(&origin.hint.selectors);
+                    hint.budget = hint.budget.max(origin.hint.budget);
+                }
+            } else {
+                let words = self.invocations[index].plain_words();
+                if self.shape(index).is_some_and(Shape::selects) {
+                    hint.selectors.push(words.clone());
+                }
+                hint.commands.push(words);
+            }
+            hint.mixed |= !self.is_spoken_for(index, &commands);
+        }
+        hint
+    }
+
+    fn shape(&self, index: usize) -> Option<Shape> {
+        self.handling(index).rule()?.shape
+    }
+
+    /// Whether the command prints nothing, or only lines that it or another of `commands` was asked for.
+    fn is_spoken_for(&self, index: usize, commands: &[usize]) -> bool {
+        let handling = self.handling(index);
+        if matches!(handling, Handling::Neutral(_)) || self.invocations[index].program().is_empty() {
+            return true;
+        }
+        let passes_lines_on = handling.rule().is_some_and(|rule| rule.piped == Some(true));
+        commands.iter().any(|&other| {
+            let is_tied = other == index || self.feeds(index, other) || (passes_lines_on && self.feeds(other, index));
+            is_tied && self.prints_an_answer(other)
+        })
+    }
+
+    fn prints_an_answer(&self, index: usize) -> bool {
+        match self.handling(index) {
+            Handling::ReadBack(origins) => origins.iter().all(|origin| !origin.hint.mixed),
+            _ => self.shape(index).is_some_and(Shape::is_asked),
+        }
+    }
+
+    fn feeds(&self, from: usize, to: usize) -> bool {
+        self.invocations[to].surroundings.input.upstream.contains(&from)
     }
 }

@@ -1,11 +1,14 @@
 //! A command as it will really be started: expanded, unwrapped and placed.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::expand::Field;
 use super::scopes::Scopes;
 use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Touch;
+use super::wrapped::Passage;
+use crate::shell::Sink;
 use crate::store::clipped;
 use crate::table::{Arguments, Glob, Layered, Table, Tool, Wrapper, is_one_of};
 
@@ -24,6 +27,15 @@ pub struct Invocation<'t> {
     pub surroundings: Surroundings,
     /// How it starts other commands, if it does.
     pub wrapper: Option<&'t Wrapper>,
+    /// What becomes of the output of the commands that it starts.
+    pub passage: Passage,
+    /// It ends what it starts after a while.
+    pub limits_time: bool,
+    /// Where the shell that starts it sends its output.
+    pub stdout: Sink,
+    /// It is by itself a stage of a pipeline of bash, and not the first.
+    pub is_later_stage: bool,
+    pub redirects: Vec<Redirect>,
     /// The invocations whose output it runs as code.
     pub code_sources: Range<usize>,
     pub touches: Vec<Touch>,
@@ -37,6 +49,17 @@ pub struct Invocation<'t> {
     pub output: Input,
     /// The end of the run of invocations, just after this one, that it starts.
     pub descendants_end: usize,
+}
+
+/// A file that a command's output is redirected to.
+#[derive(Debug)]
+pub struct Redirect {
+    /// The position of the file's path among the command's touches.
+    pub touch: usize,
+    /// Where the file's name stands, if that is in the line itself.
+    pub span: Option<Range<usize>>,
+    /// The text of the compound command, if the redirect is that of a whole group, loop or branch.
+    pub group: Option<Rc<str>>,
 }
 
 impl<'t> Invocation<'t> {
@@ -57,6 +80,11 @@ impl<'t> Invocation<'t> {
             fixed: fields.iter().all(|field| field.fixed),
             surroundings,
             wrapper: None,
+            passage: Passage::Closed,
+            limits_time: false,
+            stdout: Sink::Agent,
+            is_later_stage: false,
+            redirects: Vec::new(),
             code_sources: 0..0,
             touches: Vec::new(),
             is_in_a_new_folder: false,

@@ -27,6 +27,8 @@ impl<'t> Walk<'t> {
         });
         if let Some((wrapper, wrapped)) = &wrapping {
             invocation.wrapper = Some(wrapper);
+            invocation.passage = wrapped.passage(wrapper, &invocation.arguments);
+            invocation.limits_time = wrapped.limits_time(wrapper, &invocation.arguments);
             invocation.arguments.disown(&wrapped.embedded);
         }
         // In `$(curl …) args` the download is itself the command.

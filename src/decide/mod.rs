@@ -7,32 +7,44 @@ mod context;
 // The bash of macOS is too old for it.
 #[cfg(all(test, target_os = "linux"))]
 mod differential;
+mod exact;
 mod examples;
 mod exception;
 mod expand;
+mod filter;
+mod handling;
 mod hint;
 mod invocation;
 mod invoke;
+#[cfg(test)]
+mod lines;
+mod mixed;
 mod objection;
 mod path;
+mod pipeline;
 mod place;
 #[cfg(test)]
 mod platforms;
 mod policy;
+mod producer;
 #[cfg(test)]
 mod properties;
+mod read_back;
 mod resource;
 mod rewrite;
 mod scopes;
 mod secrets;
 mod surroundings;
+mod tap;
 mod touch;
+mod treatment;
 mod typed;
 mod unread;
 mod walk;
 mod wrapped;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use serde::Serialize;
@@ -41,16 +53,20 @@ pub use context::Context;
 pub use examples::check_examples;
 pub use objection::{Objection, Verdict};
 pub use place::Place;
-pub use rewrite::{Reach, Rewrite};
+pub use read_back::Task;
+pub use rewrite::{Proxied, Rewrite, Role};
+pub use tap::Filtering;
+pub use treatment::Reach;
 
 use crate::shell::{Dialect, Line, Unparsed};
 use crate::system;
-use crate::table::{Action, Effect, Layer, Layered, Matched, Runs, Table};
+use crate::table::{Action, Effect, Layer, Runs, Table};
 use conditions::Subject;
 use expand::Field;
+use handling::{Handling, Met};
 use invocation::Invocation;
-use objection::{Policed, police};
-use rewrite::Treatment;
+use read_back::Origin;
+use treatment::Treatment;
 use walk::{Unread, Walk};
 
 /// A line, with every command that it starts and the rules that each meets.
@@ -63,12 +79,12 @@ pub struct Judged<'t> {
     met: Vec<Met<'t>>,
     unread: Vec<Unread>,
     assigned: Vec<(String, String)>,
-}
-
-struct Met<'t> {
-    policy: Policed<'t>,
-    /// The first `proxy`, `compact` or `keep` rule.
-    rewrite: Option<(Layered<'t>, Matched)>,
+    /// For each invocation, whether a later stage of its pipeline keeps its text from the agent.
+    consumed: Vec<bool>,
+    /// For each invocation that prints only saved output, where that came from.
+    read_back: HashMap<usize, Vec<Origin>>,
+    /// The line's output is complete, so nothing in it waits any more.
+    has_ended: bool,
 }
 
 /// What became of one command, for `explain`.
@@ -89,6 +105,12 @@ impl<'t> Judged<'t> {
     }
 
     pub fn in_dialect(table: &'t Table, place: &'t Place, dialect: Dialect, text: &'t str) -> Self {
+        let mut judged = Self::without_read_backs(table, place, dialect, text);
+        judged.find_read_backs(&[]);
+        judged
+    }
+
+    fn without_read_backs(table: &'t Table, place: &'t Place, dialect: Dialect, text: &'t str) -> Self {
         let mut walk = Walk::new(table, place);
         let line = walk.text(dialect, text);
         Self::new(table, place, text, line, walk)
@@ -105,22 +127,24 @@ impl<'t> Judged<'t> {
         if walk.is_spent() {
             walk.unread.push(Unread { text: words.join(" "), dialect: Dialect::Bash, why: Unparsed::TooLong });
         }
-        Self::new(table, place, "", None, walk)
+        let mut judged = Self::new(table, place, "", None, walk);
+        judged.find_read_backs(&[]);
+        judged
     }
 
     fn new(table: &'t Table, place: &'t Place, text: &'t str, line: Option<Rc<Line>>, walk: Walk<'t>) -> Self {
         let Walk { invocations, unread, assigned, .. } = walk;
-        let meet = |index: usize| {
-            let subject = Subject { table, place, all: &invocations, index };
-            let rules = &invocations[index].rules(table);
-            let mut rewriting = rules.iter().filter(|rule| rule.rule.action.is_rewriting());
-            Met {
-                policy: police(subject, rules),
-                rewrite: rewriting.find_map(|&rule| Some((rule, subject.meets(rule)?))),
-            }
-        };
-        let met = (0..invocations.len()).map(meet).collect();
-        Self { table, place, text, line, invocations, met, unread, assigned }
+        let subjects = (0..invocations.len()).map(|index| Subject { table, place, all: &invocations, index });
+        let met = subjects.map(|subject| Met::of(table, subject)).collect();
+        let consumed = exact::consumed(&invocations);
+        let read_back = HashMap::new();
+        Self { table, place, text, line, invocations, met, unread, assigned, consumed, read_back, has_ended: false }
+    }
+
+    /// The same line for a hook that sees its finished result. A server, a watcher or a question has ended by then, so
+    /// the rules that keep those no longer make the hint exact.
+    pub fn after_the_end(self) -> Self {
+        Self { has_ended: true, ..self }
     }
 
     /// The parsed line, if it parsed.
@@ -164,6 +188,15 @@ impl<'t> Judged<'t> {
         (0..self.invocations.len()).filter(|&index| self.invocations[index].surroundings.parent.is_none())
     }
 
+    /// The invocation and all that it starts.
+    fn family(&self, index: usize) -> Range<usize> {
+        index..self.invocations[index].descendants_end
+    }
+
+    fn is_innermost(&self, index: usize) -> bool {
+        self.family(index).len() == 1
+    }
+
     /// Whether a command of the line is a condensing proxy, or one of its subcommands.
     pub fn is_proxied(&self) -> bool {
         self.invocations.iter().any(|invocation| invocation.wrapper.is_some_and(|wrapper| wrapper.proxy))
@@ -174,11 +207,6 @@ impl<'t> Judged<'t> {
             system::RAW_VARIABLES.contains(&name.as_str()) && system::is_truthy(value)
         };
         self.table.settings.raw || self.assigned.iter().any(asks)
-    }
-
-    fn is_exact(&self, index: usize) -> bool {
-        let keeps = |(met, _): (Layered, Matched)| met.rule.action == Action::Keep && !met.rule.neutral;
-        self.invocations[index].surroundings.visible && self.met[index].rewrite.is_some_and(keeps)
     }
 
     fn effect(&self, index: usize) -> Effect {
@@ -208,35 +236,47 @@ impl<'t> Judged<'t> {
 
     /// The id of the rule that best stands for the line in the ledger, or else its first program.
     pub fn label(&self) -> (Option<&str>, &str) {
-        let ruled = |index: &usize| self.met[*index].rewrite.is_some_and(|(met, _)| !met.rule.neutral);
-        let named =
-            |index: &usize| self.met[*index].rewrite.is_none() && !self.invocations[*index].program().is_empty();
-        let seen = || {
-            (0..self.invocations.len())
-                .filter(|&index| self.invocations[index].surroundings.visible && !self.only_passes_on(index))
-        };
-        let chosen = seen()
-            .find(|index| ruled(index) || (named(index) && self.invocations[*index].descendants_end == index + 1));
-        let Some(index) = chosen.or_else(|| seen().next()) else { return (None, "") };
-        (self.met[index].rewrite.map(|(met, _)| met.rule.id.as_str()), self.invocations[index].program())
+        let heard = self.heard().filter(|&index| !self.only_passes_on(index));
+        let mut first = None;
+        for index in heard {
+            let program = self.invocations[index].program();
+            match self.handling(index) {
+                Handling::Kept(rule) | Handling::Rewritten(rule, _) | Handling::Stopped(rule) => {
+                    return (Some(&rule.id), program);
+                }
+                Handling::ReadBack([origin, ..]) => return (origin.rule.as_deref(), &origin.program),
+                Handling::Unruled if self.is_innermost(index) && !program.is_empty() => return (None, program),
+                handling => first = first.or(Some((handling.rule().map(|rule| rule.id.as_str()), program))),
+            }
+        }
+        first.unwrap_or((None, ""))
     }
 
+    /// What `rewrite` does to each command.
     pub fn findings(&self, installed: bool) -> Vec<Finding> {
+        self.findings_of(self.treatments(Reach::usual(installed)))
+    }
+
+    /// What `rewrite_with_taps` does to each command.
+    pub fn findings_with_taps(&self, installed: bool) -> Vec<Finding> {
+        self.findings_of(self.treatments_with_taps(Reach::usual(installed)))
+    }
+
+    fn findings_of(&self, treatments: Vec<(usize, Treatment)>) -> Vec<Finding> {
         let stopped = self.objection().is_some();
-        let mut treatments: HashMap<_, _> = self.treatments(Reach::usual(installed)).into_iter().collect();
+        let mut treatments: HashMap<_, _> = treatments.into_iter().collect();
         let finding = |(index, invocation): (usize, &Invocation)| {
-            let Met { policy, rewrite } = &self.met[index];
+            let policy = &self.met[index].policy;
             let policy = policy.met.first().copied().or(policy.exception);
-            let met = policy.or(rewrite.map(|(met, _)| met));
+            let met = policy.or(self.rule_in_force(index).map(|(met, _)| met));
             let reason = met.and_then(|met| met.rule.reason.clone());
+            let has_lapsed = matches!(self.handling(index), Handling::ReadBack(_) | Handling::Stopped(_));
             let why = match (treatments.remove(&index), reason) {
                 (_, Some(reason)) if policy.is_some() => reason,
                 _ if stopped => String::new(),
-                (Some(Treatment::Proxied(_)), _) => "goes through the proxy".to_owned(),
-                (Some(Treatment::Compacted(..)), _) => "gets its compact form".to_owned(),
-                (Some(Treatment::Left(_)) | None, Some(reason)) => reason,
-                (Some(Treatment::Left(why)), None) => format!("stays as it is: {why}"),
-                (None, None) => String::new(),
+                (Some(Treatment::Left(_)) | None, Some(reason)) if !has_lapsed => reason,
+                (Some(treatment), _) => treatment.to_string(),
+                (None, _) => String::new(),
             };
             Finding {
                 command: invocation.display(),

@@ -23,6 +23,10 @@ fn lines() -> impl Strategy<Value = String> {
         "grep -r x . # git log\n:",
         "cat <<E\ngit log\nE\n:",
         "sudo make",
+        "ssh host make",
+        "cat f",
+        "grep -v x",
+        "wc -l",
         "rm -rf /",
     ]);
     let valid = commands.prop_map(str::to_owned).prop_recursive(4, 16, 2, |inner| {
@@ -65,6 +69,18 @@ proptest! {
         prop_assert_eq!(new.replace("rtk-like ", ""), line.clone());
         let count = |line: &str| shell::parse(line).map(|line| line.commands.len()).ok();
         prop_assert_eq!(count(&new), count(&line));
+    }
+
+    #[test]
+    fn taps_come_in_pairs_and_change_nothing_else(line in lines()) {
+        let (table, place) = (Table::builtin(), Place::example());
+        let Some(rewrite) = Judged::line(&table, &place, &line).rewrite_with_taps("rtk-like", Reach::Ruled) else {
+            return Ok(());
+        };
+        let prefix = regex::Regex::new("rtk-like (run --[a-z-]+=[0-9]+ -- )?").unwrap();
+        prop_assert_eq!(prefix.replace_all(&rewrite.line, ""), line);
+        prop_assert_eq!(rewrite.line.matches(" --tap").count(), rewrite.line.matches(" --after-tap").count());
+        prop_assert!(Judged::line(&table, &place, &rewrite.line).rewrite_with_taps("rtk-like", Reach::Ruled).is_none());
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::binding::{in_order, readings};
 use super::builtins::DECLARATIONS;
 use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
-use super::invocation::Invocation;
+use super::invocation::{Invocation, Redirect};
 use super::path::UNKNOWN;
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Kind, Scopes};
@@ -267,6 +267,8 @@ impl<'t> Walk<'t> {
         }
         let value = command.value.as_ref().map(|value| self.expand(script, at, |it| it.fields(value)));
         let invocation = &mut self.invocations[first];
+        invocation.stdout = command.stdout;
+        invocation.is_later_stage = command.is_later_stage && outer.dialect == Dialect::Bash;
         if let Some(items) = value {
             invocation.output.text = Some(items.into_iter().map(|it| it.text).collect::<Vec<_>>().join(SPLIT).into());
         }
@@ -275,6 +277,9 @@ impl<'t> Walk<'t> {
             let path = invocation.surroundings.resolve(&path);
             self.work += path_cost(path.len());
             if self.work <= ALLOWANCE {
+                let span = if nested { None } else { target.span };
+                let touch = invocation.touches.len();
+                invocation.redirects.push(Redirect { touch, span, group: write.group.clone() });
                 invocation.touches.push(self.disk.redirect(act, path, outer.remote));
             }
         }

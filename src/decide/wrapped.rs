@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::expand::Field;
 use super::path::has_drive;
 use crate::shell::Dialect;
-use crate::table::{Glob, Matched, Opt, Runs, Within, Wrapper, is_one_of, program_name, read_option};
+use crate::table::{Arguments, Glob, Matched, Opt, Runs, Within, Wrapper, is_one_of, program_name, read_option};
 
 /// What a wrapper starts.
 #[derive(Default)]
@@ -23,6 +23,18 @@ pub struct Wrapped {
     pub placeholder: Option<String>,
     /// The positional parameters of a shell's script.
     pub arguments: Option<Vec<String>>,
+    /// The index of the first word that is not the wrapper's own.
+    own_end: usize,
+}
+
+/// Whether the proxy may stand in front of a command for the sake of those that it starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Passage {
+    /// Their output comes through as it is.
+    Open,
+    Closed,
+    /// It gives them a terminal, so it needs its own.
+    Terminal,
 }
 
 /// `None` if these words make it no wrapper after all.
@@ -34,7 +46,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         return None;
     }
     let rest = fields.get(start..).unwrap_or_default();
-    let mut wrapped = Wrapped::default();
+    let mut wrapped = Wrapped { own_end: start, ..Wrapped::default() };
     for Opt { name, value, word } in &options {
         if is_one_of(wrapper.chdir.as_ref(), name) {
             wrapped.folder.clone_from(value);
@@ -50,6 +62,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         Runs::Nothing => {}
         _ if wrapper.after.is_some() && words.iter().any(|word| is_one_of(wrapper.after.as_ref(), word)) => {
             let commands = introduced(wrapper, words);
+            wrapped.own_end = commands.first().map_or(start, |command| command.start);
             wrapped.commands = commands.iter().map(|command| fields[command.clone()].to_vec()).collect();
             wrapped.embedded = if wrapper.until.is_some() {
                 commands.iter().map(|it| it.start..it.end + 1).collect()
@@ -93,6 +106,32 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
 }
 
 impl Wrapped {
+    pub fn passage(&self, wrapper: &Wrapper, arguments: &Arguments) -> Passage {
+        let has_a_command = !self.commands.is_empty() || !self.scripts.is_empty();
+        let relays = wrapper.relays && has_a_command && !self.has_own(wrapper.relays_unless.as_ref(), arguments);
+        if self.has_own(wrapper.terminal.as_ref(), arguments) {
+            Passage::Terminal
+        } else if wrapper.transparent || relays {
+            Passage::Open
+        } else {
+            Passage::Closed
+        }
+    }
+
+    /// A time of zero switches the limit off.
+    pub fn limits_time(&self, wrapper: &Wrapper, arguments: &Arguments) -> bool {
+        let time = arguments.words.get(self.own_end.saturating_sub(1));
+        wrapper.limits_time && time.is_some_and(|time| !time.trim_matches(['0', '.', 's', 'm', 'h', 'd']).is_empty())
+    }
+
+    /// Whether such an option is the wrapper's own: the `-t` of `docker exec app ls -t` is not.
+    fn has_own(&self, glob: Option<&Glob>, arguments: &Arguments) -> bool {
+        let Some(glob) = glob else { return false };
+        arguments.options.iter().take_while(|option| option.word < self.own_end).any(|Opt { name, value, .. }| {
+            glob.matches(name) || value.as_ref().is_some_and(|value| glob.matches_caseless(&format!("{name}={value}")))
+        })
+    }
+
     fn add_script(&mut self, wrapper: &Wrapper, fields: &[Field]) {
         // cmd reads its own command line, on which a path with a blank has its quotes again.
         let starts_at_a_root = |start: &str| has_drive(start) || (start.starts_with('/') && start[1..].contains('/'));

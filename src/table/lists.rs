@@ -28,6 +28,10 @@ pub struct Lists {
     pub git_advice: Vec<String>,
     /// Paths of files for `source` that leave the proxy on PATH, and define no function in a tool's name.
     pub activation_scripts: Vec<String>,
+    /// Commands that run a project's own program, each as its words with blanks between them.
+    pub script_runners: Vec<String>,
+    /// Paths of the files in which hosts keep the output of background tasks. The name without its extension is the id.
+    pub task_files: Vec<String>,
     /// Names of databases, and of environments, that only tests use.
     pub test_databases: Vec<String>,
     /// Path globs for which a rule writes `$SYSTEM`, and `$CACHES`.
@@ -47,6 +51,8 @@ impl Lists {
         self.generated_marks.extend_from_slice(&more.generated_marks);
         self.git_advice.extend_from_slice(&more.git_advice);
         self.activation_scripts.extend_from_slice(&more.activation_scripts);
+        self.script_runners.extend_from_slice(&more.script_runners);
+        self.task_files.extend_from_slice(&more.task_files);
         self.test_databases.extend_from_slice(&more.test_databases);
         self.system_folders.extend_from_slice(&more.system_folders);
         self.caches.extend_from_slice(&more.caches);

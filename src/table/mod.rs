@@ -32,6 +32,7 @@ pub use operation::{Act, Chosen, Operation};
 pub use pattern::Glob;
 pub use read::Problem;
 pub use schema::{Action, AllowList, Effect, FailMode, File, Form, Routing, Rule, Runs, Tool, Within, Wrapper};
+pub use schema::{Files, Filter, Filters, Waits};
 pub use standing::Layered;
 pub use trust::Project;
 

@@ -136,6 +136,9 @@ fn validate(file: &File) -> Result<(), (&'static str, &str, String)> {
     for rule in &file.rule {
         validate_rule(rule).map_err(|message| ("id", &*rule.id, format!("rule `{}`: {message}", rule.id)))?;
     }
+    for pattern in file.tool.iter().filter_map(|tool| tool.filter.as_ref()?.selects_if.as_deref()) {
+        validate_regex("selects_if", pattern).map_err(|message| ("filter.selects_if", pattern, message))?;
+    }
     for format in &file.format {
         format.validate().map_err(|message| ("id", &*format.id, format!("format `{}`: {message}", format.id)))?;
     }
@@ -170,6 +173,9 @@ fn validate_rule(rule: &Rule) -> Result<(), String> {
     validate_budget(rule.budget)?;
     if (rule.action == Action::Allow) == rule.overrides.is_empty() {
         return Err("`action = \"allow\"` and `overrides` need each other".to_owned());
+    }
+    if rule.waits.is_some() && rule.action != Action::Keep {
+        return Err("`waits` needs `action = \"keep\"`".to_owned());
     }
     if rule.verbs.is_some() == rule.nouns.is_empty() {
         return Err("`verbs` and `nouns` need each other".to_owned());

@@ -106,6 +106,16 @@ pub enum Effect {
     Change,
 }
 
+/// Why a command does not end by itself.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Waits {
+    /// It is a server or a watcher.
+    Forever,
+    /// It asks questions, or opens an editor or a prompt.
+    ForInput,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
@@ -126,6 +136,10 @@ pub struct Rule {
     /// A `keep` rule for a command that prints next to nothing, so the rest of its line may still be condensed.
     #[serde(default)]
     pub neutral: bool,
+    /// A `keep` rule that is only about the command's waiting, so it lapses once the command is sure to end.
+    pub waits: Option<Waits>,
+    /// Whether a `proxy` rule is about a build, test or linter. Without this key its effect and shape tell.
+    pub works: Option<bool>,
     /// No `permit` lifts it.
     #[serde(default, rename = "final")]
     pub is_final: bool,
@@ -244,6 +258,52 @@ pub struct Tool {
     /// Options and variables (`NAME=`) that name the database that it works on, and which of its operands does.
     pub database: Option<Glob>,
     pub database_operand: Option<usize>,
+    /// What it does to the text of a pipe that it reads.
+    pub filter: Option<Filter>,
+}
+
+/// How a program filters text.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Filter {
+    /// How many operands are its pattern or script. With more it reads files, and not the pipe.
+    pub operands: usize,
+    /// Options that give the pattern or script in place of an operand.
+    pub script: Option<Glob>,
+    /// Options with which it is no filter.
+    pub unless: Option<Glob>,
+    /// Options with which it removes or rewrites text, and those with which it prints a count or nothing.
+    pub hides: Option<Glob>,
+    pub counts: Option<Glob>,
+    /// What it does without those options.
+    pub does: Filters,
+    /// A regular expression for the scripts with which it only selects lines after all.
+    pub selects_if: Option<String>,
+    /// What its further operands are.
+    pub files: Option<Files>,
+}
+
+/// What a filter does to its input.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum Filters {
+    /// It prints some or all of the lines as they are.
+    #[default]
+    Select,
+    /// It prints none of the text.
+    Count,
+    /// It removes or rewrites text, perhaps to hide a secret.
+    Hide,
+}
+
+/// What a filter does with the files that it is given.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Files {
+    /// It prints them, so that a tool's saved output is that tool's output again.
+    ReadBack,
+    /// It copies its input to them.
+    Save,
 }
 
 /// A program that starts another command.
@@ -278,6 +338,16 @@ pub struct Wrapper {
     /// The proxy may stand in front of it.
     #[serde(default)]
     pub transparent: bool,
+    /// It passes on the output of a command that runs elsewhere, so the proxy may stand in front of it. Unlike a
+    /// transparent wrapper, it still counts as a command of its own for permissions.
+    #[serde(default)]
+    pub relays: bool,
+    /// Own options with which it relays nothing, and those with which it asks for a terminal.
+    pub relays_unless: Option<Glob>,
+    pub terminal: Option<Glob>,
+    /// It ends the command after the time that its last operand gives.
+    #[serde(default)]
+    pub limits_time: bool,
     /// The command runs on another machine or in a container, and starts in this folder.
     pub remote: Option<String>,
     #[serde(default)]

@@ -49,14 +49,16 @@ fn the_proxy_goes_only_where_output_reaches_the_agent() {
         ("if make; then (cd a && A=1 go test); fi", "if rtk-like make; then (cd a && A=1 rtk-like go test); fi"),
         ("for p in a b; do timeout 9 pytest $p; done", "for p in a b; do rtk-like timeout 9 pytest $p; done"),
         ("echo é; bash -c 'cd a && make'", "echo é; rtk-like bash -c 'cd a && make'"),
+        ("ssh build.example.com make", "rtk-like ssh build.example.com make"),
+        ("make > t.out 2>&1; tail -n 400 t.out", "make > t.out 2>&1; rtk-like tail -n 400 t.out"),
         ("tail -n 500 app.log", "rtk-like tail -n 500 app.log"),
     ] {
         assert_eq!(sandbox.rewritten(line), expected);
     }
     for line in [
         "sudo make",
-        "ssh build.example.com make",
-        "docker exec app make",
+        "ssh -t build.example.com make",
+        "docker exec -it app make",
         "command make",
         "bash -c 'make; cat a.c'",
         "make() { :; }; make",
@@ -101,6 +103,7 @@ fn the_compact_form_is_used_on_request_or_without_the_binary() {
         assert_eq!(sandbox.rewritten("/usr/bin/git -C api status -uno"), compact);
         assert_eq!(sandbox.rewritten(compact), compact);
         assert_eq!(sandbox.rewritten("git status > f"), "git status > f");
+        assert!(sandbox.rewritten("docker exec app git status").ends_with("docker exec app git status"));
     }
 }
 
