@@ -36,6 +36,20 @@ KINDS_OF_LINE = [
     "for name in a; do ./check.sh $name; done",
 ]
 
+# The failure is in the middle, which is the part that hosts drop from long output.
+# The pause is for OpenCode, which can lose the end of a burst if the command exits straight after it.
+SUITE = r"""cat > suite.sh <<'END'
+#!/bin/sh
+seq -f 'test case_%g ... ok' $(($1 / 2))
+echo 'test boom ... FAILED'
+seq -f 'test case_%g ... ok' $(($1 / 2 + 1)) $1
+sleep 1
+echo "test result: FAILED. $1 passed; 1 failed"
+exit 2
+END
+chmod +x suite.sh; printf 'check:\n\t@./suite.sh $(CASES)\n' >> Makefile
+"""
+
 
 class Blocks:
     """For every host. `flags` let the driver run each command without a prompt."""
@@ -71,8 +85,33 @@ class Blocks:
             self.assertEqual(outcomes(self.session(commands, f"{setup}\n{init}", flags)), bare, init)
 
 
-class Condenses(Blocks):
-    failure = ""  # how the host shows that `make` exited with 2
+class CondensesFailures:
+    """For every host that condenses. The class has to give `session`."""
+
+    failure: str  # how the host shows that a command exited with 2
+    cut_notice = None  # what the model is told, if the host cuts 175 KB before the hook sees them
+    takes_scripts = True  # false where only the table's programs get the proxy
+
+    def test_a_failing_test_run_keeps_its_failure_verdict_and_status(self):
+        # They print 43 KB, which every host hands to the hook whole, and 175 KB.
+        short, long = 2000, 8000
+        runs = [(f"make check CASES={cases}", cases) for cases in (short, long)]
+        if self.takes_scripts:
+            runs.append((f"./suite.sh {short}", short))
+        received = self.session([line for line, _ in runs], SUITE).received
+        for (line, cases), text in zip(runs, received, strict=True):
+            with self.subTest(line):
+                self.assertLess(len(text), 2000)
+                self.assertEqual(text.count("rtk-like show "), 1, text)
+                if cases == long and self.cut_notice:
+                    self.assertIn(self.cut_notice, text)
+                else:
+                    self.assertIn("test boom ... FAILED", text)
+                    self.assertIn(f"{cases} passed; 1 failed", text)
+                    self.assertRegex(text, self.failure)
+
+
+class Condenses(CondensesFailures, Blocks):
     tells_of_prompts = True
 
     def test_long_output_is_condensed_and_can_be_recalled(self):

@@ -12,6 +12,7 @@ SHORTER = "sed -i s/3000/2000/ Makefile\n"
 
 class Cline(KnowsIntent, unittest.TestCase):
     host, failure = "cline", "exited with code 2"
+    cut_notice = "Cline had cut the middle"
 
     def session(self, commands, setup="", flags=None):
         return super().session(commands, SHORTER + setup, flags)

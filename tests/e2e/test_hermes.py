@@ -4,7 +4,7 @@ import json
 import unittest
 
 from clients import client, run
-from promises import CONTEXT, NOTE, PROJECT, Blocks
+from promises import CONTEXT, NOTE, PROJECT, Blocks, CondensesFailures
 from rules import BLOCKED, RULE
 
 
@@ -17,8 +17,9 @@ def program(line, expression):
     return json.dumps({"_tool": "execute_code", "code": code})
 
 
-class Hermes(Blocks, unittest.TestCase):
-    host = "hermes"
+class Hermes(CondensesFailures, Blocks, unittest.TestCase):
+    host, failure = "hermes", '"exit_code": 2'
+    cut_notice = "Hermes cut the middle"
 
     def session(self, commands, setup="", flags=None):
         # What Hermes has written to its settings must satisfy `doctor`.

@@ -5,6 +5,7 @@ import unittest
 
 from clients import step
 from promises import Blocks, Condenses, KnowsIntent
+from rules import BLOCKED, RULE
 
 FILES = "D=src/some/long/folder; mkdir -p $D; for n in $(seq 60); do seq -f 'needle %g' 3 > $D/$n.txt; done"
 FAILURE = "test boom ... FAILED"
@@ -65,6 +66,26 @@ class OpenCode(OtherTools, Condenses, unittest.TestCase):
 
 class OpenClaw(OtherTools, KnowsIntent, unittest.TestCase):
     host, failure = "openclaw", "exited with code 2"
+    cut_notice = "OpenClaw cut this output"
+
+    def test_the_models_program_is_judged_and_gets_whole_output(self):
+        def program(line, expression):
+            # Left to itself, code mode sends a command to the background after a second.
+            code = f"const result = await exec({{ command: '{line}', yieldMs: 60000 }}); return {expression};"
+            return step("exec", code=code)
+
+        steps = [
+            program(BLOCKED, "result"),
+            program("make pass", "result.aggregated.match(/copied item/g).length"),
+            program("ls", "result.aggregated"),
+        ]
+        session = self.session(steps, RULE, ["--config", json.dumps({"tools": {"codeMode": True}})])
+        blocked, counted, listing = (json.loads(text)["value"] for text in session.received)
+        self.assertIn("no-touch", blocked["reason"])
+        self.assertEqual(counted, 1200)
+        self.assertEqual(listing.split(), ["Makefile"])
+        # The tool that runs a program is called `exec` too, and its JavaScript is no shell line.
+        self.assertEqual([row["command"] for row in session.ledger if "await" in row.get("command", "")], [])
 
     def test_background_output_is_condensed(self):
         start = step("exec", command="make test | tail -n 600", background=True)
@@ -87,6 +108,21 @@ class Pi(OtherTools, KnowsIntent, unittest.TestCase):
     def test_searches_are_condensed(self):
         flags = ["--arg=--tools", "--arg=bash,grep"]
         self.assert_condensed([(step("grep", pattern="needle", limit=500), "needle 3")], flags)
+
+    def test_the_models_program_is_judged_and_gets_whole_output(self):
+        programs = [
+            f"return await tools.bash({{ command: '{BLOCKED}' }});",
+            "return (await tools.bash({ command: 'make pass' })).output.match(/copied item/g).length;",
+            "return (await tools.bash({ command: 'make test' })).output.match(/ok$/gm).length;",
+            "return (await tools.grep({ pattern: 'needle', limit: 500 })).match(/txt:[0-9]: needle/g).length;",
+        ]
+        steps = [*(step("codemode", code=code) for code in programs), "ls"]
+        flags = ["--arg=--tools", "--arg=bash,grep,codemode"]
+        blocked, *counted, listing = self.session(steps, RULE + FILES, flags).received
+        self.assertIn("no-touch", blocked)
+        returned = [text.partition("Output:")[2].strip() for text in counted]
+        self.assertEqual(returned, ["1200", "3000", "180"])
+        self.assertNotRegex(listing, r"\bran\b")
 
 
 class Qwen(Blocks, unittest.TestCase):

@@ -12,7 +12,7 @@ def program(body):
 
 
 class Vibe(Condenses, unittest.TestCase):
-    host = "vibe"
+    host, failure = "vibe", "returncode: 2"
 
     def test_long_output_is_condensed_and_can_be_recalled(self):
         # Vibe has no event by which to add a note or context.

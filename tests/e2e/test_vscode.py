@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from clients import client, run, step
-from promises import CONTEXT, NOTE, PROJECT
+from promises import CONTEXT, NOTE, PROJECT, CondensesFailures
 
 RULES = """mkdir -p ~/.config/rtk-like
 cat > ~/.config/rtk-like/config.toml <<'END'
@@ -94,8 +94,16 @@ class VsCode(Editor, unittest.TestCase):
         self.assertEqual(run("vscode", ["make lint"], script).received, ["linted"])
 
 
-class VsCodeBash(Editor, unittest.TestCase):
+class VsCodeBash(CondensesFailures, Editor, unittest.TestCase):
     shell = "bash"
+    # VS Code often gives the model no exit status, with or without the hook. That leaves make's own line, and `$?`.
+    failure = "make: .* Error 2"
+    takes_scripts = False
+
+    def session(self, commands, setup=""):
+        flags = settings({"terminal.integrated.defaultProfile.linux": self.shell})
+        # $SHELL is bash, so `init` would not start a file for zsh.
+        return super().session(commands, f"touch ~/.{self.shell}rc\n{setup}", flags)
 
     def test_output_is_condensed_and_the_shell_stays_the_users(self):
         own = f"""echo 'alias ls="echo my alias"; git() {{ echo my function; }}' > ~/.{self.shell}rc\n"""
@@ -113,8 +121,7 @@ class VsCodeBash(Editor, unittest.TestCase):
             "cd .git && KEPT=yes && make -C .. pass",
             'echo "${PWD##*/} $KEPT"',
         ]
-        flags = settings({"terminal.integrated.defaultProfile.linux": self.shell})
-        session = self.session(commands, CONTEXT + own, flags)
+        session = self.session(commands, CONTEXT + own)
         received = [text.strip() for text in session.received]
         failing, status, recalled, slow, late, aliased, shadowed, counted, _, written, passing, state = received
         for text in failing, slow, passing:
