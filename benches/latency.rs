@@ -4,6 +4,7 @@ mod home;
 
 use std::fs;
 use std::io::{BufWriter, Write};
+use std::process::Stdio;
 use std::time::Instant;
 
 use home::{BINARY, Home};
@@ -71,10 +72,16 @@ fn shell_route(home: &Home) {
         home.run(&["env", "CLAUDE_ENV_FILE=env.sh", BINARY, "hook"], payload.to_string().as_bytes());
     };
     event("SessionStart");
+    // The host gives its shell a file.
+    let out = home.0.path().join("out");
     let snippet = fs::read_to_string(home.0.path().join("env.sh")).unwrap();
     let time = |files: &str| {
         let script = format!("source /dev/null && {files}: && eval 'seq 3' < /dev/null && pwd -P >| cwd");
-        milliseconds(home, &["bash", "-c", &script], b"")
+        let (mut shell, file) = (home.command(&["bash", "-c", &script]), fs::File::create(&out).unwrap());
+        shell.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file);
+        let began = Instant::now();
+        assert!(shell.status().unwrap().success());
+        began.elapsed().as_secs_f64() * 1e3
     };
     let pair = |_| {
         event("PreToolUse");

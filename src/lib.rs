@@ -22,7 +22,7 @@ pub use cli::main;
 #[doc(hidden)]
 pub mod unstable {
     pub use crate::condense::*;
-    pub use crate::decide::{Context, Filtering, Judged, Place, Proxied, Reach, Role, Task};
+    pub use crate::decide::{Context, Judged, Place};
     pub use crate::shell::Dialect;
     pub use crate::table::{Hint, Table};
 }

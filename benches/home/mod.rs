@@ -13,7 +13,7 @@ impl Home {
         Self(tempfile::tempdir().unwrap())
     }
 
-    pub fn run(&self, words: &[&str], input: &[u8]) -> Output {
+    pub fn command(&self, words: &[&str]) -> Command {
         let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(words[0]);
         command
@@ -23,7 +23,12 @@ impl Home {
             .env("HOME", self.0.path())
             .env("PATH", path)
             .env("LANG", "C.UTF-8");
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        command
+    }
+
+    pub fn run(&self, words: &[&str], input: &[u8]) -> Output {
+        let mut child =
+            self.command(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         // A command that reads no input may have ended already.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();

@@ -97,6 +97,13 @@ impl Args {
                 share(savings)
             )?;
         }
+        let filtered = &discovery.filtered;
+        if filtered.calls > 0 {
+            let calls = counted(grouped(filtered.calls), "call");
+            writeln!(out, "\n{BOLD}{calls} piped a build, test or script into a filter{BOLD:#}")?;
+            writeln!(out, "  {} showed an error, yet ended with status 0", grouped(filtered.hidden_failures))?;
+            writeln!(out, "  {} ran it again, with no edit between, to see more of it", grouped(filtered.reruns))?;
+        }
         writeln!(out, "\n{BOLD}Policy would have stopped {}{BOLD:#}", discovery.stopped.len())?;
         for stopped in discovery.stopped.iter().take(self.limit) {
             writeln!(out, "  {:5} {}: {}", stopped.decision.word(), safe(&stopped.rule), command(&stopped.command))?;

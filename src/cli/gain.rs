@@ -112,6 +112,17 @@ impl Args {
             };
             chart(title, shown, out)?;
         }
+        if !gain.raw.is_empty() {
+            writeln!(out, "\n{DIM}Counted above, and never condensed:{DIM:#}")?;
+        }
+        for Row { name, totals } in gain.raw.iter().take(5) {
+            let calls = system::counted(grouped(totals.calls), "call");
+            writeln!(out, "  {}: {} tokens in {calls}", safe(name), grouped(totals.tokens_after))?;
+        }
+        if gain.filtered_failures > 0 {
+            let failures = system::counted(grouped(gain.filtered_failures), "failure");
+            writeln!(out, "\n{failures} in front of a filter, which hid the exit status, got a note")?;
+        }
         if !gain.hiding_too_much.is_empty() {
             writeln!(out, "\n{WARN}Often recalled or rerun, so these may hide too much:{WARN:#}")?;
         }

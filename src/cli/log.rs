@@ -80,7 +80,8 @@ fn text(record: &Record, zone: &TimeZone) -> Result<()> {
         record.permit.as_ref().map(|id| format!("permit {id}")),
         record.status.map(|status| format!("exit {status}")),
         record.tokens_before.zip(record.tokens_after).map(|(before, after)| format!("{before} to {after} tokens")),
-        record.id.as_ref().filter(|_| record.event == Kind::Result).map(|id| format!("id {id}")),
+        record.id.as_ref().filter(|_| record.event != Kind::Recall).map(|id| format!("id {id}")),
+        record.raw.as_ref().map(|why| format!("raw: {why}")),
         record.intent.as_ref().filter(|_| is_decision).map(|intent| format!("intent: {intent}")),
     ];
     let details = safe(&details.into_iter().flatten().collect::<Vec<_>>().join(", "));

@@ -9,8 +9,8 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use super::terminal::{complain, report_problems};
-use crate::decide::Context;
-use crate::run::{self, Condensing, Ending, relay, shell_route};
+use crate::decide::{Context, Filtering};
+use crate::run::{self, Condensing, Ending, Tap, relay, shell_route};
 use crate::table::read::nearest;
 use crate::{hosts, system};
 
@@ -45,7 +45,10 @@ pub fn without_parser(words: &[OsString]) -> Option<ExitCode> {
     let host_after = |name: &str| hosts::named(flag.to_str()?.strip_prefix(name)?);
     match rest {
         [_, ..] if flag == "--" => Some(program(rest, Condensing::ForAReader)),
-        [] if flag == relay::FLAG => Some(ExitCode::from(u8::from(relay::pass_on(&Context::here()).is_err()))),
+        [] if flag == relay::FOR_A_READER || flag == relay::UNMASKED => {
+            Some(ExitCode::from(u8::from(relay::pass_on(flag == relay::FOR_A_READER).is_err())))
+        }
+        [dashes, argv @ ..] if dashes == "--" && !argv.is_empty() => Some(program(argv, tap_in(flag.to_str()?)?)),
         [script] => {
             let code = hosts::shell_code(host_after(hosts::ROUTE)?, script.to_str().unwrap_or_default());
             let is_given = code.is_some_and(|code| io::stdout().write_all((code + "\n").as_bytes()).is_ok());
@@ -57,6 +60,18 @@ pub fn without_parser(words: &[OsString]) -> Option<ExitCode> {
             let ending = shell_route::take_over(&caller, line.to_str()?, spool.as_ref(), pid.to_str()?.parse().ok()?);
             Some(end("the line", ending))
         }
+        _ => None,
+    }
+}
+
+/// The part in a tapped pipeline that a flag gives a command.
+fn tap_in(flag: &str) -> Option<Condensing> {
+    let (name, number) = flag.split_once('=')?;
+    let pipeline = number.parse().ok()?;
+    match name {
+        "--tap" => Some(Condensing::Tapped(Tap { pipeline, filtering: Filtering::Selects })),
+        "--tap-status" => Some(Condensing::Tapped(Tap { pipeline, filtering: Filtering::Hides })),
+        "--after-tap" => Some(Condensing::AfterTap(pipeline)),
         _ => None,
     }
 }

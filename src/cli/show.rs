@@ -11,15 +11,16 @@ use regex::bytes::Regex;
 use super::terminal;
 use crate::condense::{Account, Fate, Span};
 use crate::decide::Context;
-use crate::output::{Counted, record};
+use crate::output::{self, Counted, Size, record};
 use crate::store::accounts;
 use crate::store::ledger::{self, Kind, Record};
 use crate::store::originals::{self, Condition, Opened};
+use crate::{hosts, run};
 
 /// Print the original of a condensed output
 #[derive(clap::Args, Default)]
 #[command(after_help = "Examples:\n  rtk-like show 3fa9c1k2xq --lines 120-180\n  \
-    rtk-like show last --grep 'panicked|FAILED' -C 3\n  rtk-like show last --why")]
+    rtk-like show last --grep 'panicked|FAILED' -C 3\n  rtk-like show last --brief\n  rtk-like show last --why")]
 pub struct Args {
     /// The id in the marker, or `last`
     pub id: String,
@@ -35,6 +36,9 @@ pub struct Args {
     /// Put each line's number in front of it
     #[arg(short = 'n', long)]
     pub line_numbers: bool,
+    /// All of it, condensed
+    #[arg(long, conflicts_with_all = ["lines", "grep", "line_numbers", "why"])]
+    pub brief: bool,
     /// Say beside each line whether it was shown, reworded or hidden, and for what reason
     #[arg(long)]
     pub why: bool,
@@ -68,23 +72,13 @@ impl Args {
             originals::open(&context.folders, &self.id, context.table.settings.originals_days)?;
         let account: Account = accounts::read(&context.folders, &content_id).unwrap_or_default();
         let (mut output, mut printed) = (Counted::new(BufWriter::new(io::stdout().lock())), Printed::new());
-        let copied = self.copy(BufReader::with_capacity(64 << 10, file), &account, &mut printed, &mut output);
-        let (size, caller, lines) = (output.size(), crate::hosts::caller(), printed.values().sum::<u64>());
-        let share =
-            |(reason, count): (Option<&str>, u64)| Some((reason?.to_owned(), size.tokens * count / lines.max(1)));
-        record(
-            &context,
-            Record {
-                event: Kind::Recall,
-                host: caller.host.map(Into::into),
-                session: caller.session.map(Into::into),
-                id: ledger::text(&id),
-                bytes_after: Some(size.bytes),
-                tokens_after: Some(size.tokens),
-                reasons: printed.into_iter().filter_map(share).collect(),
-                ..Record::default()
-            },
-        );
+        let copied = if self.brief {
+            output.write_all(brief(&context, &id)?.as_bytes()).and_then(|()| output.flush()).map(|()| None)
+        } else {
+            self.copy(BufReader::with_capacity(64 << 10, file), &account, &mut printed, &mut output)
+        };
+        let size = output.size();
+        charge(&context, &id, size, &printed);
         if let Some(lines) = copied?.filter(|_| size.bytes == 0) {
             terminal::complain(format_args!("none of the {lines} lines of {id} is selected"));
         }
@@ -164,6 +158,37 @@ impl Args {
         }
         output.flush().map(|()| None)
     }
+}
+
+/// The ledger knows which command printed it, and how that ended.
+fn brief(context: &Context, id: &str) -> Result<String> {
+    let run = ledger::run_with_id(&context.folders, id).unwrap_or_default();
+    let mut hint = run.command.map(|line| context.judge(&line).after_the_end().hint()).unwrap_or_default();
+    hint.exact = false;
+    output::brief(context, id, &hint, run.status).with_context(|| format!("cannot read {id}"))
+}
+
+/// Records a recall with what has reached the reader. Where a shell takes the text, the hook after the call adds that.
+fn charge(context: &Context, id: &str, size: Size, printed: &Printed) {
+    let caller = hosts::caller();
+    let (noted, is_read) = run::reader_of_stdout(context, &caller);
+    let known = caller.record("", noted.as_ref());
+    let bytes = if is_read { size.bytes } else { 0 };
+    let limit = noted.as_ref().and_then(|noted| Some(noted.call.terms?.capacity?.success as u64));
+    let host = known.host.as_deref().and_then(hosts::named);
+    let tokens = size.tokens * host.map_or(bytes, |host| host.delivered(bytes, false, limit)) / size.bytes.max(1);
+    let lines = printed.values().sum::<u64>().max(1);
+    let reasons = printed.iter().filter_map(|(reason, count)| Some(((*reason)?.to_owned(), tokens * count / lines)));
+    let recall = Record {
+        event: Kind::Recall,
+        id: ledger::text(id),
+        bytes_after: Some(bytes),
+        tokens_after: Some(tokens),
+        reasons: reasons.collect(),
+        command: None,
+        ..known
+    };
+    record(context, recall);
 }
 
 /// What there is of an original is printed in any case, but a part is never passed off as the whole.

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use super::read_back::Task;
 use super::{Judged, Objection, Place};
 use crate::shell::Dialect;
 use crate::store::ledger::COMMAND_LENGTH;
 use crate::store::permits::{self, Stop};
+use crate::store::recent::{self, About, Recent};
 use crate::store::switch;
 use crate::system::{self, Folders};
 use crate::table::Table;
@@ -42,6 +44,25 @@ impl Context {
 
     pub fn judge<'a>(&'a self, line: &'a str) -> Judged<'a> {
         Judged::line(&self.table, &self.place, line)
+    }
+
+    /// The line that a host has sent to the background under this name, if the hook has noted it.
+    pub fn line_of_task(&self, session: Option<&str>, name: &str) -> Option<String> {
+        let key = recent::key(&[name]);
+        Recent::read_all(&self.folders).notes(session).find_map(|note| match note.about {
+            About::Background { task_key, line } if task_key == key => Some(line),
+            _ => None,
+        })
+    }
+
+    /// The same line, in which a read of a background task's file counts as that task's output.
+    pub fn with_noted_tasks<'a>(&self, judged: Judged<'a>, session: Option<&str>) -> Judged<'a> {
+        let ids = judged.background_tasks();
+        let lines: Vec<_> = ids.iter().filter_map(|id| Some((id, self.line_of_task(session, id)?))).collect();
+        if lines.is_empty() {
+            return judged;
+        }
+        judged.with_tasks(&lines.iter().map(|(id, line)| Task { id, line }).collect::<Vec<_>>())
     }
 
     /// A line whose shell speaks one of these dialects, in each in which it parses. If there is none, in all of them.

@@ -1,5 +1,6 @@
 //! Lines of several commands, as agents write them. Nothing here is run.
 
+use super::read_back::Task;
 use super::*;
 
 const TASK: &str = "/tmp/claude-1000/project/189dd8d1/tasks/br8kble3j.output";
@@ -10,7 +11,7 @@ fn rewritten(line: &str) -> String {
 }
 
 fn tapped(line: &str) -> String {
-    let rewrite = Context::example().judge(line).rewrite_with_taps("@", Reach::Ruled);
+    let rewrite = Context::example().judge(line).rewrite_with_taps("@", Reach::Ruled, super::Telling::AfterTheFilter);
     rewrite.map_or(line.to_owned(), |rewrite| rewrite.line)
 }
 
@@ -292,7 +293,7 @@ fn no_tap_is_made_for_a_utility_or_where_a_note_could_go_astray() {
 fn each_tapped_pipeline_has_its_own_token_and_both_ends_are_named() {
     let context = Context::example();
     let judged = context.judge("make | tail; ls; timeout 9 go test | grep -v x");
-    let proxied = judged.rewrite_with_taps("@", Reach::Ruled).unwrap().proxied;
+    let proxied = judged.rewrite_with_taps("@", Reach::Ruled, super::Telling::AfterTheFilter).unwrap().proxied;
     let roles: Vec<_> = proxied.iter().map(|proxied| (proxied.words[0].as_str(), proxied.role)).collect();
     let expected = [
         ("make", Role::Tap { token: 0, filtering: Filtering::Selects }),
@@ -304,8 +305,8 @@ fn each_tapped_pipeline_has_its_own_token_and_both_ends_are_named() {
     assert_eq!(roles, expected);
     assert_eq!(proxied[1].pipeline, "make | tail");
     assert_eq!(judged.filtered_producers()[1], ["timeout", "9", "go", "test"]);
-    assert!(judged.findings_with_taps(true)[0].why.starts_with("is recorded on its way"));
-    assert!(judged.rewrite_with_taps("@", Reach::Compactable).is_none());
+    assert!(judged.findings(true)[0].why.starts_with("is recorded on its way"));
+    assert!(judged.rewrite_with_taps("@", Reach::Compactable, super::Telling::AfterTheFilter).is_none());
 }
 
 #[test]

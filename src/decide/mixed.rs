@@ -1,5 +1,7 @@
 //! Whether a line's commands want different things of the condenser.
 
+use std::collections::HashSet;
+
 use super::Judged;
 use super::handling::Handling;
 use super::treatment::{Reach, Treatment};
@@ -13,19 +15,25 @@ struct Printer<'j> {
 }
 
 impl Judged<'_> {
-    /// Whether one hint for the whole line would wrong one of its commands: an exact command keeps raw another that
-    /// the proxy would condense, or one command's format could apply to another's output.
+    /// Whether a proxy for each command serves the line better than one hint for all of it: an exact command would keep
+    /// raw another that can be condensed, or one command's format could apply to another's output.
     ///
     /// A pipeline counts as one command, and so does a wrapper with all that it starts.
     pub fn is_mixed(&self) -> bool {
+        let is_proxied = |treatment: &Treatment| matches!(treatment, Treatment::Proxied(..));
         if self.why_exact().is_some() {
-            let treatments = self.treatments(Reach::Unknown);
-            return treatments.iter().any(|(_, treatment)| matches!(treatment, Treatment::Proxied(..)));
+            return self.treatments(Reach::Approved).iter().any(|(_, treatment)| is_proxied(treatment));
         }
         let last_stages = self.roots().filter(|&root| self.invocations[root].stdout != Sink::Pipe);
-        let mut pipelines = last_stages.map(|root| self.printers(root)).filter(|printers| !printers.is_empty());
-        let Some(first) = pipelines.next() else { return false };
-        pipelines.any(|other| other != first)
+        let mut pipelines: Vec<_> = last_stages.map(|root| (root, self.printers(root))).collect();
+        pipelines.retain(|(_, printers)| !printers.is_empty());
+        if pipelines.iter().zip(pipelines.iter().skip(1)).all(|((_, one), (_, next))| one == next) {
+            return false;
+        }
+        // A command that cannot get the proxy, as in a function, would arrive raw.
+        let treatments = self.treatments(Reach::Approved).into_iter().filter(|(_, treatment)| is_proxied(treatment));
+        let proxied: HashSet<_> = treatments.map(|(root, _)| self.invocations[root].surroundings.command).collect();
+        pipelines.iter().all(|(root, _)| proxied.contains(&self.invocations[*root].surroundings.command))
     }
 
     /// The commands whose output the agent gets from the pipeline that ends in this one.

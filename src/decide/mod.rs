@@ -53,9 +53,8 @@ pub use context::Context;
 pub use examples::check_examples;
 pub use objection::{Objection, Verdict};
 pub use place::Place;
-pub use read_back::Task;
-pub use rewrite::{Proxied, Rewrite, Role};
-pub use tap::Filtering;
+pub use rewrite::{Rewrite, Role};
+pub use tap::{Filtering, Telling};
 pub use treatment::Reach;
 
 use crate::shell::{Dialect, Line, Unparsed};
@@ -145,6 +144,10 @@ impl<'t> Judged<'t> {
     /// the rules that keep those no longer make the hint exact.
     pub fn after_the_end(self) -> Self {
         Self { has_ended: true, ..self }
+    }
+
+    pub fn text(&self) -> &'t str {
+        self.text
     }
 
     /// The parsed line, if it parsed.
@@ -252,18 +255,10 @@ impl<'t> Judged<'t> {
         first.unwrap_or((None, ""))
     }
 
-    /// What `rewrite` does to each command.
+    /// What a rewrite does to each command.
     pub fn findings(&self, installed: bool) -> Vec<Finding> {
-        self.findings_of(self.treatments(Reach::usual(installed)))
-    }
-
-    /// What `rewrite_with_taps` does to each command.
-    pub fn findings_with_taps(&self, installed: bool) -> Vec<Finding> {
-        self.findings_of(self.treatments_with_taps(Reach::usual(installed)))
-    }
-
-    fn findings_of(&self, treatments: Vec<(usize, Treatment)>) -> Vec<Finding> {
         let stopped = self.objection().is_some();
+        let treatments = self.treatments_with_taps(Reach::usual(installed), Telling::AtTheEnd);
         let mut treatments: HashMap<_, _> = treatments.into_iter().collect();
         let finding = |(index, invocation): (usize, &Invocation)| {
             let policy = &self.met[index].policy;

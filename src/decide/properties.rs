@@ -74,13 +74,13 @@ proptest! {
     #[test]
     fn taps_come_in_pairs_and_change_nothing_else(line in lines()) {
         let (table, place) = (Table::builtin(), Place::example());
-        let Some(rewrite) = Judged::line(&table, &place, &line).rewrite_with_taps("rtk-like", Reach::Ruled) else {
+        let Some(rewrite) = Judged::line(&table, &place, &line).rewrite_with_taps("rtk-like", Reach::Ruled, super::Telling::AfterTheFilter) else {
             return Ok(());
         };
         let prefix = regex::Regex::new("rtk-like (run --[a-z-]+=[0-9]+ -- )?").unwrap();
         prop_assert_eq!(prefix.replace_all(&rewrite.line, ""), line);
         prop_assert_eq!(rewrite.line.matches(" --tap").count(), rewrite.line.matches(" --after-tap").count());
-        prop_assert!(Judged::line(&table, &place, &rewrite.line).rewrite_with_taps("rtk-like", Reach::Ruled).is_none());
+        prop_assert!(Judged::line(&table, &place, &rewrite.line).rewrite_with_taps("rtk-like", Reach::Ruled, super::Telling::AfterTheFilter).is_none());
     }
 
     #[test]

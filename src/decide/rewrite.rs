@@ -1,9 +1,9 @@
 //! Rewriting: the edits that give commands the proxy or their compact form.
 
 use super::Judged;
-use super::tap::Filtering;
+use super::tap::{Filtering, Telling};
 use super::treatment::{Edit, Reach, Treatment};
-use crate::shell::{Dialect, Sink};
+use crate::shell::Dialect;
 use crate::system::{is_own_name, is_own_word};
 
 /// A line with its edits made.
@@ -24,6 +24,9 @@ pub struct Proxied {
     /// with those whose saved output it prints. Otherwise it is empty.
     pub pipeline: String,
     pub role: Role,
+    /// What has been put in front of it, and where in the line as it was.
+    pub prefix: String,
+    pub position: usize,
 }
 
 /// What the proxy is to do for a command. A token counts the line's tapped pipelines from 0.
@@ -61,8 +64,8 @@ impl Judged<'_> {
     }
 
     /// The same, and each build, test or script in front of filters is tapped.
-    pub fn rewrite_with_taps(&self, proxy: &str, reach: Reach) -> Option<Rewrite> {
-        self.rewritten(proxy, self.treatments_with_taps(reach))
+    pub fn rewrite_with_taps(&self, proxy: &str, reach: Reach, telling: Telling) -> Option<Rewrite> {
+        self.rewritten(proxy, self.treatments_with_taps(reach, telling))
     }
 
     fn rewritten(&self, proxy: &str, treatments: Vec<(usize, Treatment)>) -> Option<Rewrite> {
@@ -77,9 +80,16 @@ impl Judged<'_> {
                 }
                 Treatment::Proxied(rule, role) => {
                     let (start, words) = (invocation.spans[0].as_ref()?.start, &invocation.arguments.words);
-                    edits.push((start..start, role.prefix(proxy, &words[0])));
+                    let prefix = role.prefix(proxy, &words[0]);
+                    edits.push((start..start, prefix.clone()));
                     let words = if invocation.fixed { words.clone() } else { words[..1].to_vec() };
-                    proxied.push(Proxied { words, pipeline: self.line_for_the_runner(index), role });
+                    proxied.push(Proxied {
+                        words,
+                        pipeline: self.line_for_the_runner(index),
+                        role,
+                        prefix,
+                        position: start,
+                    });
                     rule
                 }
             };
@@ -89,9 +99,8 @@ impl Judged<'_> {
         (!edits.is_empty()).then(|| Rewrite { rule, line: edited(self.text, edits), proxied })
     }
 
-    /// The line without the prefix that a model has learnt to type, or `None` if there is none. With `only_misplaced`
-    /// it comes off only where the output goes to a pipe or a file.
-    pub fn without_proxy(&self, only_misplaced: bool) -> Option<String> {
+    /// The line without the prefix that a model has learnt to type, or `None` if there is none.
+    pub fn without_proxy(&self) -> Option<String> {
         let line = self.line.as_ref().filter(|line| line.dialect == Dialect::Bash)?;
         let cut = |index: usize| {
             let (proxy, inner) = (&self.invocations[index], self.invocations.get(index + 1)?);
@@ -101,8 +110,7 @@ impl Judged<'_> {
             // The words of a command in backticks do not know their place in the line.
             let placed =
                 command.span.start <= cut.start && self.text.get(cut.clone())?.starts_with(&proxy.arguments.words[0]);
-            let wanted = !only_misplaced || matches!(command.stdout, Sink::Pipe | Sink::Captured);
-            (is_prefix && placed && wanted).then_some((cut, String::new()))
+            (is_prefix && placed).then_some((cut, String::new()))
         };
         let edits: Vec<_> = self.roots().filter_map(cut).collect();
         (!edits.is_empty()).then(|| edited(self.text, edits))

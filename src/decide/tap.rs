@@ -19,6 +19,15 @@ pub enum Filtering {
     Hides,
 }
 
+/// Who tells the reader what a tap has found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Telling {
+    /// A proxy in front of the pipeline's last filter.
+    AfterTheFilter,
+    /// The runner of the whole line, so the filters may be anything that the shell can run.
+    AtTheEnd,
+}
+
 /// A build, test or script whose output reaches the agent through filters alone. The numbers are of invocations.
 struct Filtered {
     first_stage: usize,
@@ -35,7 +44,7 @@ impl<'t> Judged<'t> {
         first_stages.map(|stage| stage.arguments.words.as_slice()).collect()
     }
 
-    pub(super) fn treatments_with_taps(&self, reach: Reach) -> Vec<(usize, Treatment<'t>)> {
+    pub(super) fn treatments_with_taps(&self, reach: Reach, telling: Telling) -> Vec<(usize, Treatment<'t>)> {
         let mut treatments = self.treatments(reach);
         let Some(line) = &self.line else { return treatments };
         if reach == Reach::Compactable || self.why_line_is_left().is_some() {
@@ -46,7 +55,7 @@ impl<'t> Judged<'t> {
             let is_settled = unsettled.is_none_or(|at| at > filtered.last_stage);
             is_settled
                 && self.can_be_started(line, filtered.first_stage)
-                && self.can_be_started(line, filtered.last_stage)
+                && (telling == Telling::AtTheEnd || self.can_be_started(line, filtered.last_stage))
         });
         let mut taps = HashMap::new();
         for (token, Filtered { first_stage, producer, last_stage, filtering }) in tappable.enumerate() {
@@ -54,7 +63,9 @@ impl<'t> Judged<'t> {
                 first_stage,
                 Treatment::Proxied(self.handling(producer).rule(), Role::Tap { token, filtering }),
             );
-            taps.insert(last_stage, Treatment::Proxied(None, Role::AfterTap { token }));
+            if telling == Telling::AfterTheFilter {
+                taps.insert(last_stage, Treatment::Proxied(None, Role::AfterTap { token }));
+            }
         }
         for (index, treatment) in &mut treatments {
             if let Some(tap) = taps.remove(index) {

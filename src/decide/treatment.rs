@@ -27,6 +27,10 @@ pub enum Reach {
     Ruled,
     /// Scripts and programs that no rule knows, too: the output has no other way to the condenser.
     Unknown,
+    /// The same, but no compact form is given: the host has approved the line as it stands.
+    Approved,
+    /// None: the line's output is condensed as a whole.
+    Nothing,
 }
 
 impl Reach {
@@ -49,15 +53,12 @@ impl fmt::Display for Treatment<'_> {
         match self {
             Self::Left(why) => write!(f, "stays as it is: {why}"),
             Self::Compacted(..) => f.write_str("gets its compact form"),
-            Self::Proxied(_, Role::Plain) => f.write_str("goes through the proxy"),
+            Self::Proxied(_, Role::Plain | Role::AfterTap { .. }) => f.write_str("goes through the proxy"),
             Self::Proxied(_, Role::Tap { filtering: Filtering::Selects, .. }) => {
-                f.write_str("is recorded on its way to the filter, so that a failure is not hidden")
+                f.write_str("is recorded on its way to the filter, on Claude Code and Codex")
             }
             Self::Proxied(_, Role::Tap { filtering: Filtering::Hides, .. }) => {
-                f.write_str("has only its exit status noted, since the filter may hide a secret")
-            }
-            Self::Proxied(_, Role::AfterTap { .. }) => {
-                f.write_str("goes through the proxy, which adds a note on what the filter hid")
+                f.write_str("has its exit status noted on Claude Code and Codex; the filter may hide a secret")
             }
         }
     }
@@ -95,21 +96,25 @@ impl<'t> Judged<'t> {
 
     /// The treatment of a command that nothing in the line keeps from being rewritten.
     fn treatment_by_rule(&self, root: usize, reach: Reach) -> Treatment<'t> {
+        if reach == Reach::Nothing {
+            return Treatment::Left("it is condensed with the rest of the line");
+        }
         let Some(inner) = self.behind(root).into_iter().find(|&index| self.is_worth_condensing(index)) else {
-            if reach == Reach::Unknown && self.is_unknown_program(root) {
+            if matches!(reach, Reach::Unknown | Reach::Approved) && self.is_unknown_program(root) {
                 return Treatment::Proxied(None, Role::Plain);
             }
             return Treatment::Left("no rule rewrites it");
         };
         let handling = self.handling(inner);
         if let Handling::Rewritten(rule, matched) = handling
+            && reach != Reach::Approved
             && let Some(treatment) = self.compact_treatment(inner, rule, matched, reach)
         {
             return treatment;
         }
         match reach {
-            Reach::Ruled | Reach::Unknown => Treatment::Proxied(handling.rule(), Role::Plain),
-            Reach::Compactable | Reach::Compact => Treatment::Left("the proxy is not on PATH"),
+            Reach::Ruled | Reach::Unknown | Reach::Approved => Treatment::Proxied(handling.rule(), Role::Plain),
+            Reach::Compactable | Reach::Compact | Reach::Nothing => Treatment::Left("the proxy is not on PATH"),
         }
     }
 

@@ -4,11 +4,12 @@ use std::fs::File;
 
 use super::call::{Hook, key_of};
 use super::intent;
+use crate::decide::Judged;
 use crate::hosts::{Answer, Call, Outcome, Prints, Reader};
 use crate::output::{Room, Storing, Stream, Summary, is_marked};
 use crate::shell::Dialect;
 use crate::store::ledger::{self, Record};
-use crate::store::recent::{self, About, Capacity, Recent, State};
+use crate::store::recent::{self, About, Capacity, Offer, Recent, State};
 use crate::table::Hint;
 
 /// No host takes a longer result, so past this the host's own handling is left in place.
@@ -25,12 +26,17 @@ impl Hook<'_> {
         }
         let line = stands_for.unwrap_or_else(|| call.lines.join("\n"));
         let dialects = if call.lines.is_empty() { &[Dialect::Bash] } else { self.dialects(call) };
-        let readings = self.context.readings(dialects, &line);
+        let mut readings = self.readings(dialects, &line);
+        if replaceable && !call.lines.is_empty() {
+            readings = readings.into_iter().map(Judged::after_the_end).collect();
+        }
         let judged = &readings[0];
         let before = self.settle(&key_of(call, &line));
         let intent = before.as_ref().map_or_else(|| intent::of(self, call), |noted| noted.intent.clone());
-        let is_offered = before.as_ref().is_some_and(|noted| noted.is_offered);
-        let has_run_under_us = before.as_ref().is_some_and(|it| it.state == State::Started || !it.proxies.is_empty());
+        let is_offered = before.as_ref().is_some_and(|noted| noted.offer.is_some());
+        let has_run_under_us = before
+            .as_ref()
+            .is_some_and(|noted| noted.state == State::Started || (!is_offered && !noted.proxies.is_empty()));
         if let Some(name) = &outcome.background
             && !is_offered
             && let Some(line) = self.noted(&line)
@@ -62,6 +68,13 @@ impl Hook<'_> {
             None
         };
         let (text, summary) = condensed.unzip();
+        if let Some(noted) = &before
+            && counted
+            && !noted.proxies.is_empty()
+            && noted.offer != Some(Offer::Whole)
+        {
+            self.count_remainder(noted, judged, outcome);
+        }
         if counted && !settings.trace && text.is_none() {
             return Answer::Pass;
         }
@@ -77,8 +90,9 @@ impl Hook<'_> {
             program: ledger::text(program),
             intent: intent.as_deref().map(Into::into),
             route: text.as_ref().and(ledger::text("after")),
+            raw: if counted || text.is_some() { None } else { why_raw(judged, reader, replaceable).map(Into::into) },
             status: outcome.status,
-            failed: Some(outcome.failed || outcome.status.is_some_and(|status| status != 0)),
+            failed: Some(outcome.has_failed()),
             duration_ms: outcome.duration_ms,
             host_limit: capacity.map(|capacity| capacity.limit(outcome.status) as u64),
             text: ledger::text(&outcome.output),
@@ -107,13 +121,7 @@ impl Hook<'_> {
             Prints::Hits(pattern) => Some(shell_words::join(["rg", "-n", "-e", pattern])),
             Prints::Paths => Some("find .".to_owned()),
             // Without its line, the output may be that of a file read.
-            Prints::Background(name) => {
-                let key = recent::key(&[name]);
-                Recent::read_all(&self.context.folders).notes(self.session).find_map(|note| match note.about {
-                    About::Background { task_key, line } if task_key == key => Some(line),
-                    _ => None,
-                })
-            }
+            Prints::Background(name) => self.context.line_of_task(self.session, name),
         }
     }
 
@@ -140,4 +148,12 @@ impl Hook<'_> {
         let (before, after) = outcome.frame.as_ref().filter(|_| text.len() <= MAX_REPLACEMENT)?;
         Some((format!("{before}{}{after}", String::from_utf8_lossy(&text).trim_end_matches('\n')), summary))
     }
+}
+
+/// Why a result never came to the condenser, if it did not.
+fn why_raw(judged: &Judged, reader: Reader, was_replaceable: bool) -> Option<String> {
+    if reader == Reader::Script {
+        return Some("a script reads it".to_owned());
+    }
+    judged.why_exact().or_else(|| (!was_replaceable).then(|| "no route".to_owned()))
 }

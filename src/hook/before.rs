@@ -1,23 +1,21 @@
 //! Before a call: policy, then the host's route.
 
-use super::call::{Hook, key_of};
+use super::announce::Passing;
+use super::call::Hook;
 use super::intent;
-use crate::decide::{Judged, Objection, Rewrite, Verdict};
-use crate::hosts::{Allowed, Answer, Call, Reader, Route, Way};
+use crate::decide::{Judged, Objection, Verdict};
+use crate::hosts::{Allowed, Answer, Call, Route};
 use crate::run::{self, Judge, Ruling};
 use crate::shell::{Dialect, Unparsed};
 use crate::store::ledger::{self, Record};
-use crate::store::recent::{self, About, Proxy};
+use crate::store::recent;
 use crate::system;
-
-/// A note has to stay small.
-const MOST_PROXIES: usize = 32;
 
 impl Hook<'_> {
     pub fn before(&self, call: &Call) -> (Answer, Option<Unparsed>) {
         let dialects = self.dialects(call);
         let may_change = system::HAS_POSIX_SHELL && dialects == [Dialect::Bash];
-        let all: Vec<_> = call.lines.iter().flat_map(|line| self.context.readings(dialects, line)).collect();
+        let all: Vec<_> = call.lines.iter().flat_map(|line| self.readings(dialects, line)).collect();
         let objection = all.iter().filter_map(|judged| judged.objection()).reduce(Objection::or_stricter);
         let (line, judged) = (call.lines.join("\n"), &all[0]);
         let intent = intent::of(self, call);
@@ -67,20 +65,8 @@ impl Hook<'_> {
             ..described(call, &line)
         });
         if decision != Verdict::Block {
-            let runs = if let Answer::Rewrite { line, .. } = &answer { line } else { &line };
-            let proxies = self.proxies(judged, rewrite.as_ref());
-            let is_for_a_script = reader == Reader::Script;
-            self.note(About::Call(recent::Call {
-                id,
-                key: key_of(call, runs),
-                line_key: recent::line_key(runs),
-                intent,
-                terms: if let Reader::Model(terms) = reader { Some(terms) } else { None },
-                is_for_a_script,
-                is_offered: may_change && !is_for_a_script && proxies.is_empty() && self.offers(judged),
-                proxies,
-                ..recent::Call::default()
-            }));
+            let line = if let Answer::Rewrite { line, .. } = &answer { line } else { &line };
+            self.announce(Passing { call, id, line, judged, rewrite, may_change, reader, intent });
         }
         (answer, judged.past_limit().filter(|_| objection.is_none()).cloned())
     }
@@ -93,33 +79,6 @@ impl Hook<'_> {
             Judge::Hook { call_key: call_key.as_deref(), is_before_a_proxy: readings.iter().any(Judged::is_proxied) }
         };
         run::ruling(self.context, line, objection, judge)
-    }
-
-    /// Those that the model has typed, and those that the rewrite adds.
-    fn proxies(&self, judged: &Judged, rewrite: Option<&Rewrite>) -> Vec<Proxy> {
-        let typed = judged.typed_proxies().map(|typed| Proxy {
-            key: recent::proxy_key(typed.words, typed.is_fixed),
-            pipeline: None,
-            is_redirected: typed.is_redirected,
-        });
-        let added = rewrite.into_iter().flat_map(|rewrite| &rewrite.proxied).map(|proxied| Proxy {
-            key: recent::proxy_key(&proxied.words, true),
-            pipeline: self.noted(&proxied.pipeline),
-            is_redirected: false,
-        });
-        let proxies: Vec<_> = typed.chain(added).take(MOST_PROXIES + 1).collect();
-        // Of more than fit, one that is left out might be redirected, so none is vouched for.
-        let is_complete = proxies.len() <= MOST_PROXIES;
-        proxies.into_iter().map(|proxy| Proxy { is_redirected: proxy.is_redirected || !is_complete, ..proxy }).collect()
-    }
-
-    /// Whether the shell route may take the line.
-    fn offers(&self, judged: &Judged) -> bool {
-        let has_work = !judged.hint().exact || self.context.table.settings.redact;
-        self.host.shell_route.is_some_and(|route| route.offers(self.payload))
-            && self.way() == Way::Shell
-            && !judged.is_proxied()
-            && has_work
     }
 
     fn stop(&self, objection: &Objection, advice: &str, intent: Option<&str>) -> Answer {

@@ -1,6 +1,6 @@
 //! What every part of a hook call has at hand.
 
-use crate::decide::Context;
+use crate::decide::{Context, Judged};
 use crate::hosts::{Call, Host, Payload, Way};
 use crate::output;
 use crate::shell::Dialect;
@@ -24,6 +24,12 @@ impl Hook<'_> {
 
     pub fn dialects(&self, call: &Call) -> &'static [Dialect] {
         self.host.protocol.dialects(&call.tool, self.cwd)
+    }
+
+    /// A line in each dialect that it may be in.
+    pub fn readings<'a>(&'a self, dialects: &[Dialect], line: &'a str) -> Vec<Judged<'a>> {
+        let readings = self.context.readings(dialects, line).into_iter();
+        readings.map(|judged| self.context.with_noted_tasks(judged, self.session)).collect()
     }
 
     pub fn record(&self, record: Record) {

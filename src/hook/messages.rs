@@ -128,7 +128,7 @@ fn described(message: &Message, event: ledger::Kind) -> Record<'_> {
 fn note(own: Option<&str>) -> String {
     let name = system::own_name();
     let mut note = format!(
-        "Long shell output may be condensed. Instead of rerunning, `{name} show ID` (--grep RE, --lines A-B) prints the original."
+        "Long shell output may be condensed. Instead of rerunning, `{name} show ID` prints the original: --brief for all of it condensed, --grep RE, --lines A-B."
     );
     for word in clipped(own.unwrap_or_default(), 1000).split_whitespace() {
         let longer = format!("{note} {word}");

@@ -1,11 +1,13 @@
 //! One hook call: from the payload's bytes to the reply, with what it leaves in the ledger on the way.
 
 mod after;
+mod announce;
 mod before;
 mod call;
 mod intent;
 mod messages;
 mod payload;
+mod remainder;
 
 use std::path::Path;
 

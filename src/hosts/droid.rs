@@ -11,6 +11,7 @@ use super::host::{Host, PastTheLimit, Protocol, SetUp, Way, is_on_path};
 use super::recipe::{Edit, Recipe, Wanted, hook_groups, settings_in, switches};
 use super::route::{Allowed, Route, terminal_is_posix};
 use super::standard;
+use crate::decide::Reach;
 use crate::store::recent::Terms;
 use crate::system;
 
@@ -27,6 +28,7 @@ pub static HOST: Host = Host {
     aliases: &["factory", "factory-droid"],
     way_with_rewrites: Some(|_| Way::Before),
     terms: Terms::within(LONGEST_WHOLE),
+    own_files: Some("*/droid-terminal-*/*.log"),
     past_the_limit: PastTheLimit::Preview(SUMMARY),
     warning_key: Some(standard::WARNING_KEY),
     ..Host::new("droid", &Droid)
@@ -92,7 +94,11 @@ impl Protocol for Droid {
         if !runs_unasked || in_background || !terminal_is_posix() {
             return Route::default();
         }
-        let Some(rewrite) = allowed.rewrite(system::name_on_path()) else { return Route::default() };
+        let rewrite = match system::name_on_path() {
+            Some(proxy) => allowed.judged.rewrite_with(proxy, Reach::Unknown),
+            None => allowed.rewrite(None),
+        };
+        let Some(rewrite) = rewrite else { return Route::default() };
         allowed.behind_originals(&rewrite).map_or_else(Route::default, |line| Route::rewritten(line, false, rewrite))
     }
 

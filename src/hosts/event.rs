@@ -122,6 +122,12 @@ pub struct Outcome {
     pub frame: Option<(String, String)>,
 }
 
+impl Outcome {
+    pub fn has_failed(&self) -> bool {
+        self.failed || self.status.is_some_and(|status| status != 0)
+    }
+}
+
 impl Event {
     /// The event, knowing what the tool of a call that has ended prints.
     pub fn printing(mut self, prints: impl FnOnce(&Call) -> Option<Prints>) -> Self {

@@ -39,8 +39,8 @@ pub use shell_route::{ROUTE, shell_code};
 pub use standard::{is_after, text_of};
 pub use vscode_terminal::noted_rewrite;
 
-use crate::run::Caller;
-use crate::system;
+use crate::run::{Caller, is_named_like};
+use crate::system::{self, Medium, Outlet};
 
 /// What hosts set in their commands' environment, besides the ids of the session and the call.
 const AGENT_VARIABLES: [&str; 5] = ["AI_AGENT", "CLAUDECODE", "COPILOT_AGENT", "CURSOR_AGENT", "GEMINI_CLI"];
@@ -87,7 +87,17 @@ pub fn is_generic(host: &Host) -> bool {
 
 /// The agent whose shell this process runs in.
 pub fn caller() -> Caller {
-    let named = HOSTS.into_iter().map(Host::caller).find(|caller| caller.session.is_some());
-    named
+    let by_its_variable = HOSTS.into_iter().map(Host::caller).find(|caller| caller.session.is_some());
+    by_its_variable
+        .or_else(|| Some(by_its_file()?.caller()))
         .unwrap_or_else(|| Caller { is_an_agent: AGENT_VARIABLES.into_iter().any(system::is_set), ..Caller::default() })
+}
+
+/// A host that sets no variable may be known by the name of the file that it has given us.
+fn by_its_file() -> Option<&'static Host> {
+    if Outlet::Stdout.medium() != Medium::File {
+        return None;
+    }
+    let mut unnamed = HOSTS.into_iter().filter(|host| host.session_variable.is_none());
+    unnamed.find(|host| host.own_files.is_some_and(|pattern| is_named_like(Outlet::Stdout, pattern)))
 }

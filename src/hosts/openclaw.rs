@@ -6,15 +6,18 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Protocol, SetUp, is_on_path};
+use super::host::{Host, Protocol, Reader, SetUp, is_on_path};
 use super::recipe::{Edit, Item, Recipe, Wanted, switches};
 use super::{generic, plugin, standard};
+use crate::decide::{Context, Judged};
 use crate::store::recent::Terms;
 use crate::system::{self, NAME};
 
 /// The cap for models with 100,000 to 200,000 tokens of context.
 const LONGEST_RESULT: usize = 32_000;
 const BACKGROUND: &str = "process";
+/// How the ids of the calls that a script makes start.
+const FROM_CODE: &str = "tool_search_code:";
 
 pub static HOST: Host = Host {
     replaces_results: true,
@@ -75,10 +78,11 @@ impl Protocol for OpenClaw {
             return Ok(generic::message_event(payload));
         }
         let tool = payload.text("event.toolName").unwrap_or_default();
-        // Code mode's tool is also called `exec`, but carries JavaScript.
+        // Code mode's tool is also called `exec`, but carries JavaScript. After the call only its argument tells.
         let is_shell = tool == "exec"
             && !payload.is("event.toolKind", "code_mode_exec")
-            && !payload.is("ctx.toolKind", "code_mode_exec");
+            && !payload.is("ctx.toolKind", "code_mode_exec")
+            && !payload.has("event.args.code");
         let call = |input| -> Result<Call> {
             Ok(Call { id: payload.first(&["event.toolCallId"]), ..standard::call(tool, payload.at(input), is_shell)? })
         };
@@ -98,6 +102,10 @@ impl Protocol for OpenClaw {
         let cwd = payload.first(&["event.params.workdir", "event.cwd", "ctx.workspaceDir"]).map(Into::into);
         Ok(Event { session: payload.first(&["ctx.sessionId", "ctx.sessionKey"]), cwd, kind }
             .printing(|_| prints(payload)))
+    }
+
+    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
+        payload.text("event.toolCallId").is_some_and(|id| id.starts_with(FROM_CODE)).then_some(Reader::Script)
     }
 
     fn can_ask(&self, _payload: &Payload) -> bool {

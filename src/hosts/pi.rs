@@ -6,9 +6,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Protocol, SetUp};
+use super::host::{Host, Protocol, Reader, SetUp};
 use super::recipe::{Recipe, Wanted};
 use super::{generic, plugin, standard};
+use crate::decide::{Context, Judged};
 use crate::store::recent::Terms;
 use crate::system;
 
@@ -68,6 +69,10 @@ impl Protocol for Pi {
             "find" => Some(Prints::Paths),
             _ => None,
         }))
+    }
+
+    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
+        payload.has("parentToolCallId").then_some(Reader::Script)
     }
 
     fn can_ask(&self, payload: &Payload) -> bool {

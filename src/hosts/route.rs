@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::event::{Answer, Payload};
 use super::host::{Reader, login_shell};
-use crate::decide::{Context, Judged, Reach, Rewrite};
+use crate::decide::{Context, Judged, Rewrite};
 use crate::system;
 
 /// Linux takes 128 KB in one argument, and a host may quote the line, to five times its length, into a script of its own.
@@ -43,10 +43,6 @@ impl Allowed<'_> {
     /// The line's rewrite, with `proxy` as the proxy's name.
     pub(super) fn rewrite(&self, proxy: Option<&str>) -> Option<Rewrite> {
         self.judged.rewrite(proxy)
-    }
-
-    pub(super) fn rewrite_with(&self, proxy: &str, reach: Reach) -> Option<Rewrite> {
-        self.judged.rewrite_with(proxy, reach)
     }
 
     /// The plain rewrite, granting nothing: the host judges the new line.

@@ -62,7 +62,7 @@ pub fn is_set_up(home: &Path) -> bool {
 /// The line with the proxy in it. A compact form would run something other than what was approved.
 pub fn proxied(context: &Context, judged: &Judged, line: &str) -> Option<Rewrite> {
     let rewrite = judged.rewrite(Some(system::own_name()))?;
-    let only_prefixed = context.judge(&rewrite.line).without_proxy(false).is_some_and(|bare| bare == line);
+    let only_prefixed = context.judge(&rewrite.line).without_proxy().is_some_and(|bare| bare == line);
     only_prefixed.then_some(rewrite)
 }
 

@@ -94,7 +94,7 @@ impl Palette {
 }
 
 /// A gap, a count of what was left out, or the marker.
-fn is_a_note(line: &str) -> bool {
+pub fn is_a_note(line: &str) -> bool {
     let Some(inside) = line.trim_start().strip_prefix('[').and_then(|line| line.strip_suffix(']')) else {
         return false;
     };

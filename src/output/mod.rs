@@ -1,5 +1,6 @@
 //! The one way from a command's output to its reader, for `run`, `hook`, `condense` and `discover`.
 
+mod brief;
 mod colour;
 mod marker;
 mod record;
@@ -8,10 +9,11 @@ mod size;
 mod stream;
 mod summary;
 
-pub use colour::Coloured;
+pub use brief::brief;
+pub use colour::{Coloured, is_a_note};
 pub use marker::is_marked;
 pub use record::record;
 pub use room::Room;
-pub use size::Counted;
+pub use size::{Counted, Size};
 pub use stream::{Storing, Stream};
 pub use summary::Summary;

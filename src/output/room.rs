@@ -28,7 +28,8 @@ impl Room {
         self.others += characters;
     }
 
-    pub(super) fn spend(&mut self, characters: usize) {
+    /// Takes characters that this stream has printed, or that are to follow it.
+    pub fn spend(&mut self, characters: usize) {
         self.used += characters;
     }
 

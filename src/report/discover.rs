@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::filtered::{Filtered, Watch};
 use super::transcripts::{self, Recorded};
 use crate::condense::estimate_tokens;
 use crate::decide::{Context, Judged, Verdict};
@@ -28,6 +29,7 @@ pub struct Discovery {
     pub stopped: Vec<Stopped>,
     /// The largest outputs that no rule handles.
     pub unhandled: Vec<Unhandled>,
+    pub filtered: Filtered,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -63,10 +65,11 @@ pub fn transcripts(home: &Path, path: Option<&Path>) -> Vec<PathBuf> {
 pub fn discover(paths: impl Iterator<Item = PathBuf>, wanted: impl Fn(&Path) -> bool, most: usize) -> Discovery {
     let mut discovery = Discovery::default();
     for path in paths {
-        let mut contexts = HashMap::new();
+        let (mut contexts, mut watch) = (HashMap::new(), Watch::default());
         let read = transcripts::read(&path, |call| {
             if wanted(&call.cwd) {
-                discovery.replay(contexts.entry(call.cwd.clone()).or_insert_with(|| switched_on(&call.cwd)), &call);
+                let context = contexts.entry(call.cwd.clone()).or_insert_with(|| switched_on(&call.cwd));
+                discovery.replay(context, &call, &mut watch);
             }
         });
         match read {
@@ -89,8 +92,9 @@ fn switched_on(cwd: &Path) -> Context {
 }
 
 impl Discovery {
-    fn replay(&mut self, context: &Context, call: &Recorded) {
-        let judged = Judged::in_dialect(&context.table, &context.place, call.dialect, &call.line);
+    fn replay(&mut self, context: &Context, call: &Recorded, watch: &mut Watch) {
+        let judged = Judged::in_dialect(&context.table, &context.place, call.dialect, &call.line).after_the_end();
+        watch.see(&judged, call, &mut self.filtered);
         let command = || context.masked(&call.line, COMMAND_LENGTH);
         if let Some(objection) = judged.objection() {
             self.stopped.push(Stopped { command: command(), decision: objection.verdict, rule: objection.rule });

@@ -75,6 +75,10 @@ pub struct Gain {
     pub by_reason: Vec<Row>,
     /// The rules whose output is often recalled or rerun.
     pub hiding_too_much: Vec<Row>,
+    /// The output that never came to the condenser, by the rule or the reason for that, the largest first.
+    pub raw: Vec<Row>,
+    /// How many builds, tests and scripts have failed in front of a filter.
+    pub filtered_failures: u64,
 }
 
 #[derive(Default)]
@@ -107,6 +111,10 @@ struct Entry<'a> {
     rule: Cow<'a, str>,
     #[serde(borrow)]
     id: Cow<'a, str>,
+    #[serde(borrow)]
+    route: Cow<'a, str>,
+    #[serde(borrow)]
+    raw: Cow<'a, str>,
     reasons: ledger::Reasons,
     failed: bool,
     host_limit: Option<u64>,
@@ -166,6 +174,8 @@ struct Last {
 struct Tally {
     groups: [Groups; 4],
     reasons: Groups,
+    raw: Groups,
+    filtered_failures: u64,
     /// The hash of each id with each reason that it was recalled for.
     recalled_reasons: HashSet<u64>,
     /// By quarter of an hour, which every time zone's days are made of.
@@ -199,9 +209,9 @@ impl Tally {
     }
 
     fn result(&mut self, entry: &Entry) {
-        // A hook that is registered twice records the same result twice.
-        let this =
-            (!entry.call.is_empty()).then(|| self.hasher.hash_one((&entry.session, &entry.call, &entry.command)));
+        // A hook that is registered twice records the same result twice. A proxy in a loop does so rightly.
+        let is_by_the_hook = !entry.call.is_empty() && !matches!(&*entry.route, "proxy" | "shell");
+        let this = is_by_the_hook.then(|| self.hasher.hash_one((&entry.session, &entry.call, &entry.command)));
         if std::mem::replace(&mut self.previous, this) == this && this.is_some() {
             return;
         }
@@ -224,6 +234,9 @@ impl Tally {
         };
         let slots = self.slots(entry);
         self.add(slots, entry.time, &totals);
+        if !entry.raw.is_empty() {
+            self.raw.add(&entry.raw, &totals);
+        }
         // Where the host would have cut the output anyway, each reason saved that much less.
         let (saved, removed) = (
             totals.tokens_before.saturating_sub(totals.tokens_after),
@@ -292,6 +305,7 @@ pub fn gain(folders: &Folders, selection: &Selection) -> Result<Gain> {
                 let selected = fits(&selection.project, &entry.project) && fits(&selection.session, &entry.session);
                 match entry.event {
                     Kind::Result if selected => tally.result(&entry),
+                    Kind::Filtered if selected => tally.filtered_failures += u64::from(entry.failed),
                     Kind::Recall => tally.recall(&entry, selected),
                     _ => {}
                 }
@@ -310,5 +324,21 @@ pub fn gain(folders: &Folders, selection: &Selection) -> Result<Gain> {
     let hiding_too_much =
         by_rule.iter().filter(hides).map(|row| Row { name: row.name.clone(), totals: row.totals }).collect();
     let by_reason = tally.reasons.rows();
-    Ok(Gain { totals, by_tool, by_day, by_week, by_month, by_project, by_session, by_rule, by_reason, hiding_too_much })
+    let mut raw = tally.raw.rows();
+    raw.sort_by_key(|row| std::cmp::Reverse(row.totals.tokens_after));
+    let filtered_failures = tally.filtered_failures;
+    Ok(Gain {
+        totals,
+        by_tool,
+        by_day,
+        by_week,
+        by_month,
+        by_project,
+        by_session,
+        by_rule,
+        by_reason,
+        hiding_too_much,
+        raw,
+        filtered_failures,
+    })
 }

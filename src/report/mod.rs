@@ -1,6 +1,7 @@
 //! Figures from the ledger and from agents' transcripts.
 
 pub mod discover;
+mod filtered;
 pub mod gain;
 pub mod trail;
 mod transcripts;

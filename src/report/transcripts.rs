@@ -12,6 +12,8 @@ use crate::shell::Dialect;
 
 /// The names that Codex's shell tool has had.
 const CODEX_SHELLS: [&str; 3] = ["exec_command", "shell_command", "shell"];
+/// The tools of either host that change files.
+const EDITORS: [&str; 5] = ["Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"];
 
 /// A call, with the output that the model got.
 pub struct Recorded {
@@ -22,6 +24,8 @@ pub struct Recorded {
     pub description: Option<String>,
     pub output: String,
     pub status: Option<i32>,
+    /// Another tool has changed a file since the call before.
+    pub follows_an_edit: bool,
 }
 
 /// Where the two hosts keep their transcripts.
@@ -50,6 +54,7 @@ pub fn read(path: &Path, mut visit: impl FnMut(Recorded)) -> io::Result<u64> {
     let mut open_calls = HashMap::new();
     let mut damaged = 0;
     let mut exchanges = Exchanges::default();
+    let mut has_edited = false;
     for line in BufReader::new(open(path)?).split(b'\n') {
         let line = line?;
         let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii();
@@ -57,18 +62,22 @@ pub fn read(path: &Path, mut visit: impl FnMut(Recorded)) -> io::Result<u64> {
             damaged += u64::from(!line.is_empty());
             continue;
         };
+        has_edited |= record["payload"]["item"]["type"] == "FileChange";
         match codex_call(&record["payload"]) {
             Some(call) => {
                 exchanges.are_needless = true;
-                visit(call);
+                visit(Recorded { follows_an_edit: std::mem::take(&mut has_edited), ..call });
             }
             None => exchanges.add(&record["payload"]),
         }
         for block in record["message"]["content"].as_array().into_iter().flatten() {
+            has_edited |= is_an_edit(block);
             if block["type"] == "tool_use" && (block["name"] == "Bash" || block["name"] == "PowerShell") {
                 open_calls.insert(block["id"].to_string(), block.clone());
-            } else if let Some(call) = open_calls.remove(&block["tool_use_id"].to_string()) {
-                claude_call(&record, &call, block).into_iter().for_each(&mut visit);
+            } else if let Some(call) = open_calls.remove(&block["tool_use_id"].to_string())
+                && let Some(call) = claude_call(&record, &call, block)
+            {
+                visit(Recorded { follows_an_edit: std::mem::take(&mut has_edited), ..call });
             }
         }
     }
@@ -76,6 +85,10 @@ pub fn read(path: &Path, mut visit: impl FnMut(Recorded)) -> io::Result<u64> {
         exchanges.calls.into_iter().for_each(visit);
     }
     Ok(damaged)
+}
+
+fn is_an_edit(call: &Value) -> bool {
+    EDITORS.iter().any(|editor| call["name"] == *editor)
 }
 
 fn open(path: &Path) -> io::Result<Box<dyn Read>> {
@@ -95,11 +108,13 @@ struct Exchanges {
     /// The arguments of each call that has no result yet.
     open: HashMap<String, Value>,
     calls: Vec<Recorded>,
+    has_edited: bool,
 }
 
 impl Exchanges {
     fn add(&mut self, payload: &Value) {
         let id = payload["call_id"].to_string();
+        self.has_edited |= is_an_edit(payload);
         match payload["type"].as_str() {
             _ if self.are_needless => {}
             Some("function_call") if CODEX_SHELLS.iter().any(|shell| payload["name"] == *shell) => {
@@ -107,6 +122,7 @@ impl Exchanges {
             }
             Some("function_call_output") => {
                 let call = self.open.remove(&id).and_then(|arguments| self.call(&arguments, &payload["output"]));
+                self.has_edited &= call.is_none();
                 self.calls.extend(call);
             }
             _ => self.cwd = payload["cwd"].as_str().map_or_else(|| std::mem::take(&mut self.cwd), Into::into),
@@ -132,6 +148,7 @@ impl Exchanges {
             cwd: self.cwd.join(arguments["workdir"].as_str().unwrap_or_default()),
             description: None,
             output,
+            follows_an_edit: self.has_edited,
             status: status.and_then(|status| status.try_into().ok()),
         })
     }
@@ -163,6 +180,7 @@ fn claude_call(record: &Value, call: &Value, result: &Value) -> Option<Recorded>
         description: input["description"].as_str().map(Into::into),
         status: failure.map_or((result["is_error"] != true).then_some(0), |(status, _)| status.parse().ok()),
         output: failure.map_or(text.as_str(), |(_, output)| output).to_owned(),
+        follows_an_edit: false,
     })
 }
 
@@ -182,6 +200,7 @@ fn codex_call(payload: &Value) -> Option<Recorded> {
         cwd: item["cwd"].as_str().map_or_else(|| "/".into(), path_in),
         description: None,
         output: item["aggregated_output"].as_str()?.to_owned(),
+        follows_an_edit: false,
         status: item["exit_code"].as_i64().and_then(|status| status.try_into().ok()),
     })
 }

@@ -3,6 +3,7 @@
 use super::call::Caller;
 use super::delivery::Announced;
 use crate::store::recent::{self, Noted, Proxy, Recent, State};
+use crate::store::taps::Pipeline;
 use crate::system::Folders;
 
 #[derive(Default)]
@@ -40,6 +41,11 @@ impl Announcement {
             call: self.noted.as_ref().map(|noted| &noted.call),
             is_bound_for_the_host: !self.proxies.is_empty() && self.proxies.iter().all(|proxy| !proxy.is_redirected),
         }
+    }
+
+    /// Where the tap and the last filter of one of the call's pipelines meet.
+    pub fn pipeline_file(&self, folders: &Folders, number: usize) -> Option<Pipeline> {
+        Pipeline::open(folders, &self.noted.as_ref()?.call.key, number)
     }
 
     pub fn intent(&self) -> Option<&str> {

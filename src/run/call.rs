@@ -37,13 +37,12 @@ pub(super) struct Entry<'a> {
     pub noted: Option<&'a Noted>,
     pub line: &'a str,
     pub judged: &'a Judged<'a>,
-    pub route: &'static str,
     pub terms: Terms,
 }
 
 impl Caller {
     /// The hook's note knows the call better than the environment does.
-    pub(super) fn record<'a>(&'a self, line: &'a str, noted: Option<&'a Noted>) -> Record<'a> {
+    pub fn record<'a>(&'a self, line: &'a str, noted: Option<&'a Noted>) -> Record<'a> {
         Record {
             host: noted.map(|noted| noted.host.as_str()).or(self.host).map(Into::into),
             session: noted.and_then(|noted| noted.session.as_deref()).or(self.session.as_deref()).map(Into::into),
@@ -56,14 +55,11 @@ impl Caller {
 }
 
 impl Entry<'_> {
-    /// Writes the record of a run that has been followed to its end.
-    pub fn close(&self, context: &Context, followed: io::Result<Ended>) -> Ending {
-        let Ended { status, duration, summary, lost } = match followed {
-            Ok(ended) => ended,
-            Err(error) => return Ending::NotStarted(error),
-        };
+    pub fn record(&self, context: &Context, ended: &Ended) {
         let Record { host, session, call, intent, command, .. } = self.caller.record(self.line, self.noted);
         let (rule, program) = self.judged.label();
+        let status = system::shell_status(ended.status);
+        let is_on_the_shell_route = self.noted.is_some_and(|noted| noted.call.offer.is_some());
         let record = Record {
             host,
             session,
@@ -72,14 +68,14 @@ impl Entry<'_> {
             command,
             rule: rule.map(Into::into),
             program: ledger::text(program),
-            route: ledger::text(self.route),
-            status: Some(system::shell_status(status)),
-            failed: Some(!status.success()),
-            duration_ms: duration.as_millis().try_into().ok(),
-            host_limit: self.terms.capacity.map(|capacity| capacity.limit(Some(system::shell_status(status))) as u64),
-            ..summary.record()
+            route: ledger::text(if is_on_the_shell_route { "shell" } else { "proxy" }),
+            raw: self.judged.why_exact().map(Into::into),
+            status: Some(status),
+            failed: Some(status != 0),
+            duration_ms: ended.duration.as_millis().try_into().ok(),
+            host_limit: self.terms.capacity.map(|capacity| capacity.limit(Some(status)) as u64),
+            ..ended.summary.record()
         };
         output::record(context, record);
-        Ending::Exited(status, lost)
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
-use super::delivery::{Delivery, Stderr};
-use crate::system::{self, Handover, Inlet, Outlet, Process, Signals, Tether};
+use super::delivery::Stderr;
+use crate::system::{self, Handover, Inlet, Medium, Outlet, Process, Signals, Tether};
 
 pub struct Running {
     pub process: Process,
@@ -19,11 +19,11 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn start(command: &mut Command, delivery: &Delivery) -> io::Result<Self> {
+    pub fn start(command: &mut Command, stdout: Medium, stderr: Stderr) -> io::Result<Self> {
         let (began, signals) = (Instant::now(), Signals::catch()?);
-        let (child, inlets) = match spawn(command, delivery) {
+        let (child, inlets) = match spawn(command, stdout, stderr) {
             Ok(spawned) => spawned,
-            Err(error) => spawn(&mut system::through_shell(command, &error).ok_or(error)?, delivery)?,
+            Err(error) => spawn(&mut system::through_shell(command, &error).ok_or(error)?, stdout, stderr)?,
         };
         let process = Process::from(child);
         Ok(Self { _tether: Tether::to(&process), process, signals, inlets, began, _handover: None })
@@ -40,10 +40,10 @@ impl Running {
     }
 }
 
-fn spawn(command: &mut Command, delivery: &Delivery) -> io::Result<(Child, Vec<(Outlet, Inlet)>)> {
-    let (out, out_writer) = Inlet::like(Outlet::Stdout, delivery.stdout)?;
+fn spawn(command: &mut Command, stdout: Medium, stderr: Stderr) -> io::Result<(Child, Vec<(Outlet, Inlet)>)> {
+    let (out, out_writer) = Inlet::like(Outlet::Stdout, stdout)?;
     let mut inlets = vec![(Outlet::Stdout, out)];
-    match delivery.stderr {
+    match stderr {
         Stderr::Merged => _ = command.stderr(out_writer.try_clone()?),
         Stderr::Apart(medium) => {
             let (err, err_writer) = Inlet::like(Outlet::Stderr, medium)?;

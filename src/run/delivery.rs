@@ -1,6 +1,6 @@
 //! Who reads a run's output, and how. It is worked out once, before the child starts.
 
-use std::path::Path;
+use std::time::Duration;
 
 use super::call::Caller;
 use crate::output::Room;
@@ -40,6 +40,8 @@ pub struct Delivery {
     pub stderr: Stderr,
     pub terms: Terms,
     pub room: Room,
+    /// How long the host had been waiting when this process started, as far as that is known.
+    pub waited: Duration,
 }
 
 /// What becomes of the child's stderr.
@@ -82,15 +84,20 @@ impl Delivery {
         } else {
             Stderr::Apart(stderr)
         };
-        let is_one_of_several = announced.call.is_some_and(|call| call.proxies.len() > 1);
+        let is_one_of_several =
+            announced.call.is_some_and(|call| call.proxies.len() - call.taps.min(call.proxies.len()) > 1);
         let capacity = terms.capacity.map(|whole| if is_one_of_several { share_of(whole) } else { whole });
-        Some(Self { is_for_a_person, stdout, stderr, terms, room: room_in(stdout, capacity) })
+        // On the shell route our file is as old as the line.
+        let is_in_a_taken_line = announced.call.is_some_and(|call| call.offer.is_some());
+        let waited = if is_in_a_taken_line && stdout == Medium::File { Outlet::Stdout.age() } else { Duration::ZERO };
+        Some(Self { is_for_a_person, stdout, stderr, terms, room: room_in(stdout, capacity), waited })
     }
 
     /// For a whole line on the shell route, where the streams are the host's own.
     pub fn of_line(terms: Terms) -> Self {
         let stdout = Outlet::Stdout.medium();
-        Self { is_for_a_person: false, stdout, stderr: Stderr::Merged, terms, room: room_in(stdout, terms.capacity) }
+        let room = room_in(stdout, terms.capacity);
+        Self { is_for_a_person: false, stdout, stderr: Stderr::Merged, terms, room, waited: Duration::ZERO }
     }
 }
 
@@ -127,12 +134,16 @@ pub(super) fn has_a_reader(outlet: Outlet, caller: &Caller, announced: Announced
 
 fn is_the_hosts_file(outlet: Outlet, caller: &Caller, announced: Announced) -> bool {
     let Some(pattern) = caller.own_files else { return false };
-    let has_its_name = |path: &Path| stars_match(pattern, &path.to_string_lossy().replace('\\', "/"));
-    if outlet.path().is_some_and(|path| has_its_name(&path)) {
+    if is_named_like(outlet, pattern) {
         return true;
     }
     // A shell that redirects a group of commands changes its own stream, which only the hook's reading can show.
     announced.is_bound_for_the_host && !outlet.origin().is_some_and(|origin| is_a_shell(&origin))
+}
+
+/// Whether the path of the outlet's file fits a pattern with stars.
+pub fn is_named_like(outlet: Outlet, pattern: &str) -> bool {
+    outlet.path().is_some_and(|path| stars_match(pattern, &path.to_string_lossy().replace('\\', "/")))
 }
 
 /// A program's name may go on with its version, as in `zsh-5.9` and `ksh93`, or with a note that its file is gone.

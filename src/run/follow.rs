@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::child::Running;
 use super::delivery::Delivery;
+use super::filter_note::{Filtered, ROOM_FOR_NOTES};
 use super::live::Live;
 use super::pending::{Pending, Step};
 use super::relay;
@@ -23,12 +24,15 @@ pub struct Subject<'a> {
     pub context: &'a Context,
     pub hint: &'a Hint,
     pub intent: Option<&'a str>,
+    /// The output has been through filters, on which a note may follow.
+    pub has_filters: bool,
 }
 
 pub struct Ended {
     pub status: ExitStatus,
     pub duration: Duration,
     pub summary: Summary,
+    pub filtered: Filtered,
     /// Why output could not be written.
     pub lost: Option<io::Error>,
 }
@@ -52,19 +56,25 @@ struct Channel<'a> {
     /// `None` once the outlet takes no more.
     stream: Option<Stream<'a, Coloured<Outlet>>>,
     lost: Option<io::Error>,
+    filtered: Option<Filtered>,
 }
 
 pub fn follow(mut running: Running, delivery: &Delivery, subject: Subject) -> io::Result<Ended> {
-    let Subject { context, hint, intent } = subject;
+    let Subject { context, hint, intent, has_filters } = subject;
+    let mut room = delivery.room;
+    if has_filters {
+        room.spend(ROOM_FOR_NOTES);
+    }
     let mut channels = Vec::new();
     for (outlet, inlet) in running.inlets.drain(..) {
         let output = Coloured::new(outlet, delivery.is_for_a_person && outlet.is_terminal(), hint);
-        let stream = Stream::new(context, hint, intent, Storing::IfCondensed, output).within(delivery.room);
+        let stream = Stream::new(context, hint, intent, Storing::IfCondensed, output).within(room);
         let is_watched = outlet.medium() == Medium::Pipe;
-        channels.push(Channel { outlet, is_watched, inlet: Some(inlet), stream: Some(stream), lost: None });
+        let filtered = (has_filters && outlet == Outlet::Stdout).then(Filtered::default);
+        channels.push(Channel { outlet, is_watched, inlet: Some(inlet), stream: Some(stream), lost: None, filtered });
     }
     let mut follower = Follower {
-        pending: Pending::new(&delivery.terms, running.began),
+        pending: Pending::new(&delivery.terms, running.began.checked_sub(delivery.waited).unwrap_or(running.began)),
         running,
         channels,
         live: if delivery.is_for_a_person { Live::new(!context.table.settings.redact) } else { None },
@@ -145,7 +155,7 @@ impl<'a> Follower<'a> {
             channel.drain(&mut self.buffer);
         }
         let all_input: usize = self.streams().map(Stream::input_length).sum();
-        let (mut summary, mut lost) = (Summary::default(), None);
+        let (mut summary, mut lost, mut filtered) = (Summary::default(), None, None);
         for mut channel in self.channels {
             if let Some(mut stream) = channel.stream.take() {
                 let other_stream = all_input - stream.input_length();
@@ -156,13 +166,18 @@ impl<'a> Follower<'a> {
                 }
             }
             lost = lost.or(channel.lost);
+            filtered = filtered.or(channel.filtered);
             if let Some(inlet) = channel.inlet {
                 // Whoever stopped the command wants no more of its output, and must not be kept waiting for the end.
                 let is_unwanted = self.was_signalled && channel.outlet.medium() != Medium::File;
-                relay::leave_behind(inlet, if is_unwanted { Stdio::null() } else { channel.outlet.into() });
+                relay::leave_behind(
+                    inlet,
+                    if is_unwanted { Stdio::null() } else { channel.outlet.into() },
+                    relay::FOR_A_READER,
+                );
             }
         }
-        Ended { status, duration: self.running.began.elapsed(), summary, lost }
+        Ended { status, duration: self.running.began.elapsed(), summary, filtered: filtered.unwrap_or_default(), lost }
     }
 }
 
@@ -171,7 +186,12 @@ impl<'a> Channel<'a> {
     fn read(&mut self, buffer: &mut Vec<u8>) -> u64 {
         let Some(inlet) = &mut self.inlet else { return 0 };
         match inlet.read(buffer) {
-            Arrival::Bytes => self.write(|stream| stream.push(buffer)),
+            Arrival::Bytes => {
+                if let Some(filtered) = &mut self.filtered {
+                    filtered.add(buffer);
+                }
+                self.write(|stream| stream.push(buffer));
+            }
             Arrival::Skipped(bytes) => {
                 self.write(|stream| stream.skip(bytes));
                 return bytes;

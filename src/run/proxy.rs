@@ -6,12 +6,14 @@ use std::io;
 use super::announcement::Announcement;
 use super::call::{Caller, Ending, Entry};
 use super::child::Running;
-use super::delivery::Delivery;
+use super::delivery::{Delivery, has_a_reader};
 use super::follow::{Subject, follow};
 use super::ruling::{Judge, Ruling, ruling};
+use super::tap::Tap;
 use crate::decide::{Context, Judged, Objection, Verdict};
 use crate::output;
 use crate::store::ledger::{self, Kind, Record};
+use crate::store::recent::Noted;
 use crate::system::{self, Medium, Outlet};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +21,10 @@ pub enum Condensing {
     ForAReader,
     Always,
     Never,
+    /// The command feeds a filter, which gets its bytes.
+    Tapped(Tap),
+    /// The command is the last filter of the tapped pipeline with this number.
+    AfterTap(usize),
 }
 
 /// Applies policy to a command, runs it, and condenses its output.
@@ -34,6 +40,9 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
     if let Some(objection) = police(context, caller, &line, &alone) {
         return Ending::Blocked(objection);
     }
+    if let Condensing::Tapped(tap) = condensing {
+        return tap.run(context, caller, argv, &alone);
+    }
     let announcement = Announcement::claim(&context.folders, caller);
     let pipeline = announcement.pipeline(&line);
     let whole = pipeline.as_deref().map(|pipeline| context.judge(pipeline));
@@ -43,16 +52,42 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
 
     let mut command = system::command(program, arguments);
     let has_secrets_to_mask = context.table.settings.redact && Outlet::Stdout.medium() != Medium::Terminal;
-    if hint.exact && !has_secrets_to_mask {
+    let tapped = match condensing {
+        Condensing::AfterTap(number) => announcement.pipeline_file(&context.folders, number),
+        _ => None,
+    };
+    if hint.exact && !has_secrets_to_mask && tapped.is_none() {
         return Ending::NotStarted(system::become_command(&mut command));
     }
     let Some(delivery) = Delivery::of_proxy(caller, announcement.announced(), condensing == Condensing::Always) else {
         return Ending::NotStarted(system::become_command(&mut command));
     };
-    let subject = Subject { context, hint: &hint, intent: announcement.intent() };
-    let followed = Running::start(&mut command, &delivery).and_then(|running| follow(running, &delivery, subject));
-    let noted = announcement.noted.as_ref();
-    Entry { caller, noted, line: &line, judged, route: "proxy", terms: delivery.terms }.close(context, followed)
+    let subject = Subject { context, hint: &hint, intent: announcement.intent(), has_filters: tapped.is_some() };
+    let followed = Running::start(&mut command, delivery.stdout, delivery.stderr).and_then(|running| {
+        if tapped.is_some() {
+            // We are going to wait for the tap, whose command only ends once nobody holds the filter's input.
+            let _ = system::close_stdin();
+        }
+        follow(running, &delivery, subject)
+    });
+    let ended = match followed {
+        Ok(ended) => ended,
+        Err(error) => return Ending::NotStarted(error),
+    };
+    if let Some(pipeline) = tapped {
+        pipeline.wait_for_the_tap();
+        ended.filtered.tell(&pipeline.take(), ended.summary.changed);
+    }
+    let entry = Entry { caller, noted: announcement.noted.as_ref(), line: &line, judged, terms: delivery.terms };
+    entry.record(context, &ended);
+    Ending::Exited(ended.status, ended.lost)
+}
+
+/// For a subcommand that prints for an agent: the hook's note of its call, and whether anyone reads its stdout.
+pub fn reader_of_stdout(context: &Context, caller: &Caller) -> (Option<Noted>, bool) {
+    let announcement = Announcement::claim(&context.folders, caller);
+    let is_read = has_a_reader(Outlet::Stdout, caller, announcement.announced());
+    (announcement.noted, is_read)
 }
 
 /// Logs what policy has to say, and gives the objection if the command must not start.

@@ -12,19 +12,23 @@ use crate::output::{Storing, Stream};
 use crate::system::{self, Arrival, Inlet, Outlet};
 use crate::table::Hint;
 
-pub const FLAG: &str = "--relay";
+/// The flags that make `run` a relay: one for a reader, and one for a filter, which has to get the same bytes.
+pub const FOR_A_READER: &str = "--relay";
+pub const UNMASKED: &str = "--relay-unmasked";
 
 /// The copy leaves our process group, which a daemon outlives.
-pub(super) fn leave_behind(inlet: Inlet, to: Stdio) {
+pub(super) fn leave_behind(inlet: Inlet, to: Stdio, flag: &str) {
     let mut copy = Command::new(system::own_path());
-    copy.args(["run", FLAG]).stdin(inlet).stdout(to).stderr(Stdio::null());
+    copy.args(["run", flag]).stdin(inlet).stdout(to).stderr(Stdio::null());
     let _ = system::detach(&mut copy).spawn();
 }
 
 /// What the copy does. Nothing is condensed, but secrets are masked where that is set.
-pub fn pass_on(context: &Context) -> io::Result<()> {
+pub fn pass_on(may_mask: bool) -> io::Result<()> {
+    let mut context = Context::here();
+    context.table.settings.redact &= may_mask;
     let hint = Hint { exact: true, ..Hint::default() };
-    let mut stream = Stream::new(context, &hint, None, Storing::IfCondensed, Outlet::Stdout);
+    let mut stream = Stream::new(&context, &hint, None, Storing::IfCondensed, Outlet::Stdout);
     let (mut inlet, mut buffer) = (Inlet::from_stdin()?, Vec::with_capacity(READ_AT_ONCE));
     while !inlet.has_ended() {
         inlet.wait();

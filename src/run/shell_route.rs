@@ -7,34 +7,38 @@ use super::call::{Caller, Ending, Entry};
 use super::child::Running;
 use super::delivery::Delivery;
 use super::follow::{Subject, follow};
-use crate::decide::Context;
-use crate::store::recent::{self, Noted, Recent, State, Terms};
+use crate::decide::{Context, Judged, Reach, Rewrite, Telling};
+use crate::store::recent::{self, Call, Noted, Offer, Recent, State, Terms};
+use crate::store::taps::Pipeline;
 use crate::system::{Folders, Handover};
 
 /// With the host's name after it, this makes `run` the runner of a line that has been handed over.
 pub const FOLLOW: &str = "--follow=";
+/// How many calls of one line are looked at.
+const MOST_AT_ONCE: usize = 8;
 
-/// What a host's shell was told to run.
+/// What a host's shell was told to run, from the snippet on.
 pub struct Script {
-    /// The line as the agent gave it.
+    pub before: String,
+    /// The line as the agent gave it. A command that runs it goes between the other two.
     pub line: String,
-    /// All that the shell has still to run after the snippet.
-    pub rest: String,
+    pub after: String,
 }
 
-/// The code by which the shell hands the script over. `None` if it is to go on by itself.
-pub fn shell_code(caller: &Caller, binary: &str, script: &Script) -> Option<String> {
-    if needs_the_shell_itself(&script.line) {
+/// How the route takes a line, and the proxies and taps that it puts into the line for that.
+pub fn plan(judged: &Judged, binary: &str, masks: bool) -> Option<(Offer, Option<Rewrite>)> {
+    if judged.is_proxied() || needs_the_shell_itself(judged.text()) {
         return None;
     }
-    offer(&Recent::read_all(&Folders::find()), caller, &script.line)?;
-    let host = caller.host?;
-    let runner = |spool: &Path| {
-        let words =
-            [binary, "run", &format!("{FOLLOW}{host}"), &script.line, &spool.to_string_lossy()].map(one_line_word);
-        words.join(" ")
-    };
-    Some(Handover::prepare()?.shell_code(&one_line_word(&script.rest), runner))
+    let offer = if judged.is_mixed() { Offer::Parts } else { Offer::Whole };
+    let rewrite = rewrite(judged, binary, offer);
+    let has_work = masks || rewrite.is_some() || judged.why_exact().is_none();
+    has_work.then_some((offer, rewrite))
+}
+
+fn rewrite(judged: &Judged, binary: &str, offer: Offer) -> Option<Rewrite> {
+    let reach = if offer == Offer::Parts { Reach::Approved } else { Reach::Nothing };
+    judged.rewrite_with_taps(&shell_words::quote(binary), reach, Telling::AtTheEnd)
 }
 
 /// Whether the line could tell that it runs in a subshell.
@@ -50,18 +54,59 @@ fn needs_the_shell_itself(line: &str) -> bool {
     names_its_process || needs_variables || line.contains(":?") || line.contains("nounset")
 }
 
+/// The code by which the shell hands the script over. `None` if it is to go on by itself.
+pub fn shell_code(caller: &Caller, binary: &str, script: &Script) -> Option<String> {
+    let Script { before, line, after } = script;
+    let key = recent::line_key(line);
+    let offers = offers(&Recent::read_back_to(&Folders::find(), &key), caller, &key);
+    let Call { offer, proxies, .. } = offers.into_iter().find(|noted| noted.call.state == State::Waiting)?.call;
+    let mut command = format!("eval {}", one_line_word(line));
+    // A note must not hold the line, so the rewrite is made again.
+    if !proxies.is_empty() {
+        let context = Context::here();
+        let judged = context.with_noted_tasks(context.judge(line), caller.session.as_deref());
+        if let Some(rewrite) = rewrite(&judged, binary, offer?) {
+            command = with_proxies(line, &rewrite);
+        }
+    }
+    let flag = format!("{FOLLOW}{}", caller.host?);
+    let runner = |spool: &Path| [binary, "run", &flag, line, &spool.to_string_lossy()].map(one_line_word).join(" ");
+    Some(Handover::prepare()?.shell_code(&one_line_word(&format!("{before}{command}{after}")), runner))
+}
+
+/// A command that puts the line together and runs it. Only the shell knows its aliases, functions and builtins, which
+/// must not get a prefix.
+fn with_proxies(line: &str, rewrite: &Rewrite) -> String {
+    let mut proxied: Vec<_> = rewrite.proxied.iter().collect();
+    proxied.sort_by_key(|proxied| proxied.position);
+    let mut code = "{ rtk_like='unset rtk_like; '; ".to_owned();
+    let mut copied = 0;
+    for proxied in proxied {
+        code += &format!("rtk_like+={}; ", one_line_word(&line[copied..proxied.position]));
+        if let Some(name) = proxied.words.first().filter(|name| !name.contains(['/', '='])).map(|it| one_line_word(it))
+        {
+            code += &format!("{{ alias {name} || typeset -f {name} || enable {name}; }} >/dev/null 2>&1 || ");
+        }
+        code += &format!("rtk_like+={}; ", one_line_word(&proxied.prefix));
+        copied = proxied.position;
+    }
+    code + &format!("eval \"$rtk_like\"{}; }}", one_line_word(&line[copied..]))
+}
+
 /// A word of bash or zsh with no line break in it.
 fn one_line_word(text: &str) -> String {
     format!("$'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace('\n', r"\n"))
 }
 
-/// The call whose line this is, if the hook has offered it and no runner has taken it.
-fn offer(recent: &Recent, caller: &Caller, line: &str) -> Option<Noted> {
-    let key = recent::line_key(line);
+/// The calls with this line that the hook has offered and that have not ended, those that are waiting first.
+fn offers(recent: &Recent, caller: &Caller, line_key: &str) -> Vec<Noted> {
     let is_this_call = |noted: &Noted| caller.call.as_ref().is_none_or(|id| *id == noted.call.id);
-    let calls = recent.calls_with(&key, caller.session.as_deref()).filter(is_this_call);
+    let calls = recent.calls_with(line_key, caller.session.as_deref()).filter(is_this_call);
     // An earlier offer of the same line may never have run, and must not serve a later call that has to run as it is.
-    calls.take_while(|noted| noted.call.is_offered).find(|noted| noted.call.state == State::Waiting)
+    let offered = calls.take_while(|noted| noted.call.offer.is_some());
+    let mut open: Vec<_> = offered.take(MOST_AT_ONCE).filter(|noted| noted.call.state != State::Settled).collect();
+    open.sort_by_key(|noted| noted.call.state != State::Waiting);
+    open
 }
 
 /// Follows the subshell with this pid, which writes to `spool`.
@@ -73,14 +118,29 @@ pub fn take_over(caller: &Caller, line: &str, spool: &Path, pid: i32) -> Ending 
     // The rest is read only now, while the line is starting anyway.
     let context = std::mem::ManuallyDrop::new(Context::here());
     let noted = {
-        let mut recent = Recent::read_all(&context.folders);
-        offer(&recent, caller, line).inspect(|noted| recent.advance(noted, State::Started))
+        let key = recent::line_key(line);
+        let mut recent = Recent::read_back_to(&context.folders, &key);
+        // A proxy in the line may have marked the call as started by now.
+        offers(&recent, caller, &key).into_iter().next().inspect(|noted| recent.advance(noted, State::Started))
     };
-    let call = noted.as_ref().map(|noted| &noted.call);
-    let delivery = Delivery::of_line(call.and_then(|call| call.terms).or(caller.terms).unwrap_or(Terms::PATIENT));
-    let judged = context.judge(line);
-    let subject = Subject { context: &context, hint: &judged.hint(), intent: call.and_then(|it| it.intent.as_deref()) };
-    let followed = follow(running, &delivery, subject);
-    let entry = Entry { caller, noted: noted.as_ref(), line, judged: &judged, route: "shell", terms: delivery.terms };
-    entry.close(&context, followed)
+    let call = noted.as_ref().map(|noted| noted.call.clone()).unwrap_or_default();
+    let delivery = Delivery::of_line(call.terms.or(caller.terms).unwrap_or(Terms::PATIENT));
+    let judged = context.with_noted_tasks(context.judge(line), caller.session.as_deref());
+    let mut hint = judged.hint();
+    // Without its note, the line may have proxies that this process does not know of.
+    let is_whole = call.offer == Some(Offer::Whole);
+    hint.exact |= !is_whole;
+    let subject =
+        Subject { context: &context, hint: &hint, intent: call.intent.as_deref(), has_filters: call.taps > 0 };
+    let ended = match follow(running, &delivery, subject) {
+        Ok(ended) => ended,
+        Err(error) => return Ending::NotStarted(error),
+    };
+    let pipelines = (0..call.taps).filter_map(|number| Pipeline::open(&context.folders, &call.key, number));
+    ended.filtered.tell(&pipelines.flat_map(Pipeline::take).collect::<Vec<_>>(), ended.summary.changed);
+    if is_whole {
+        let entry = Entry { caller, noted: noted.as_ref(), line, judged: &judged, terms: delivery.terms };
+        entry.record(&context, &ended);
+    }
+    Ending::Exited(ended.status, ended.lost)
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -33,6 +34,8 @@ pub enum Kind {
     Decision,
     Result,
     Recall,
+    /// A command in front of a filter has failed, or has been stored because it was slow.
+    Filtered,
     /// A person has let a stopped line run once.
     Permit,
     Sent,
@@ -80,6 +83,8 @@ pub struct Record<'a> {
     pub intent: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -174,6 +179,36 @@ pub fn records<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> impl Iterator<Item = 
     let mut start = 0;
     memchr::memchr_iter(b'\n', bytes)
         .filter_map(move |end| lines::parse(&bytes[std::mem::replace(&mut start, end + 1)..end]))
+}
+
+/// The records that have this text in them, newest first, among the last `most` bytes of each file.
+fn latest_with(files: Vec<PathBuf>, text: &str, most: u64) -> impl Iterator<Item = Record<'static>> {
+    files.into_iter().rev().flat_map(move |path| {
+        let mut tail = Vec::new();
+        let _ = fs::File::open(path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(most)))?;
+            file.read_to_end(&mut tail)
+        });
+        let finder = memchr::memmem::Finder::new(text);
+        let fitting = tail.rsplit(|&byte| byte == b'\n').filter(|line| finder.find(line).is_some());
+        fitting.filter_map(lines::parse).collect::<Vec<Record>>()
+    })
+}
+
+/// The record of the run whose output is stored under this id.
+pub fn run_with_id(folders: &Folders, id: &str) -> Option<Record<'static>> {
+    let is_the_run = |it: &Record| matches!(it.event, Kind::Result | Kind::Filtered) && it.id.as_deref() == Some(id);
+    latest_with(files(folders), id, u64::MAX).find(is_the_run)
+}
+
+/// How many bytes of a call that has just ended are counted already, as results or as recalls.
+pub fn bytes_shown_in(folders: &Folders, session: Option<&str>, call: &str) -> u64 {
+    const ENOUGH_FOR_A_CALL: u64 = 256 << 10;
+    // The call may have begun before midnight.
+    let days = [now() - DAY.as_millis() as i64, now()].map(|time| folders.state.join(FOLDER).join(file_name(time)));
+    let of_the_call = latest_with(days.into(), call, ENOUGH_FOR_A_CALL)
+        .filter(|record| record.call.as_deref() == Some(call) && record.session.as_deref() == session);
+    of_the_call.take_while(|record| record.event != Kind::Decision).filter_map(|record| record.bytes_after).sum()
 }
 
 /// Moves the records that a sandboxed runner had to leave in the spare state, which a reboot may wipe, into the ledger.

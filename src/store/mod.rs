@@ -9,6 +9,7 @@ pub mod recent;
 pub mod redact;
 pub mod sessions;
 pub mod switch;
+pub mod taps;
 
 use std::time::{Duration, SystemTime};
 
@@ -50,7 +51,7 @@ pub enum Kept {
 /// Deletes all that is kept of a kind, and gives its size in bytes. The output of a command that is running stays.
 pub fn forget(folders: &Folders, kept: Kept) -> Result<u64> {
     let names: &[&str] = match kept {
-        Kept::Originals => &[originals::FOLDER, accounts::FOLDER],
+        Kept::Originals => &[originals::FOLDER, accounts::FOLDER, taps::FOLDER],
         Kept::Ledger => &[ledger::FOLDER, recent::FOLDER, permits::STOPS],
     };
     let mut bytes = 0;

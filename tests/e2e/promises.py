@@ -145,6 +145,26 @@ class RunsUnderUs(Condenses):
     def test_every_kind_of_failing_line_is_condensed(self):
         self.assert_every_kind_of_line_is_condensed()
 
+    def test_a_read_stays_exact_beside_condensed_tests(self):
+        setup = TOOLS + "seq -f 'test old::row_%g ... ok' 90 > sample.txt"
+        (received,) = self.session(["cat sample.txt; ~/bin/cargo test"], setup).received
+        self.assertEqual(received.count("test old::row_"), 90)
+        self.assertRegex(received, r"(?s)suite::boom.*1 failed.*rtk-like show")
+        self.assertNotIn("case_1500 ", received)
+
+    def test_a_filter_hides_neither_the_status_nor_the_cause(self):
+        commands = [
+            "./check.sh 2>&1 | head -n 5000 | grep -c ok",
+            "rtk-like show last --brief",
+            "make pass | tail -n 1",
+        ]
+        filtered, brief, passing = self.session(commands, TOOLS).received
+        self.assertRegex(
+            filtered, r"(?s)4000.*exited 101 and printed 4002 lines before the filter.*--brief.*suite::boom"
+        )
+        self.assertRegex(brief, r"(?s)4000 tests ok.*suite::boom.*1 failed")
+        self.assertNotIn("rtk-like", passing)
+
 
 class KnowsIntent(Condenses):
     """For the hosts whose plugin hears the agent's words."""

@@ -66,14 +66,18 @@ cat > ~/.claude/settings.json <<'END'\n{settings}\nEND\n"""
 
     def test_the_timeout_may_come_from_the_hosts_variables(self):
         line = "seq -f '   Compiling part%g v1.0.0' 99; for n in $(seq 80); do sleep 0.1; seq $n $n; done"
-        variables = ["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "BASH_DEFAULT_TIMEOUT_MS=2000", "BASH_MAX_TIMEOUT_MS=3000"]
+        variables = [
+            "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+            "BASH_DEFAULT_TIMEOUT_MS=2000",
+            "BASH_MAX_TIMEOUT_MS=3000",
+        ]
         flags = [word for variable in variables for word in ("--env", variable)]
         steps = [{"command": line}, {"command": line, "input": {"timeout": 60000}}]
         for received in self.session(steps, flags=flags).received:
             self.assertRegex(received, r"(?s)\n5\n.*so far: rtk-like show")
 
     def test_the_host_cuts_nothing_out_of_a_long_failure(self):
-        rows = "for n in $(seq 400); do seq -f \"$(echo $n | md5sum | tr 0-9 g-p) row %g\" $n $n; done"
+        rows = 'for n in $(seq 400); do seq -f "$(echo $n | md5sum | tr 0-9 g-p) row %g" $n $n; done'
         (received,) = self.session([f"{rows}; echo 'error: got 1809'; {rows}; echo '1 failed'; exit 1"]).received
         self.assertRegex(received, r"(?s)got 1809.*1 failed.*rtk-like show")
         self.assertNotIn("truncated", received)

@@ -91,7 +91,7 @@ printf 'home:\\n\\t@touch ~/outside && echo linted\\n' >> Makefile"""
                     self.assertIn("1200 rows", text)
 
     def test_an_error_stays_under_its_heading(self):
-        setup = "echo 'for p in api web; do echo \"== $p\"; echo \"error in $p\" >&2; done' > check.sh\n"
+        setup = 'echo \'for p in api web; do echo "== $p"; echo "error in $p" >&2; done\' > check.sh\n'
         for route in "", SHELL:
             with self.subTest(route):
                 (received,) = self.session(["sh check.sh"], setup + route).received

@@ -19,7 +19,6 @@ def written(name, content):
 
 class Droid(Condenses, unittest.TestCase):
     host, failure = "droid", "exited with code 2"
-    takes_scripts = False
     tells_of_prompts = False
 
     def test_permissions_stay_as_they_were(self):

@@ -69,9 +69,14 @@ fn an_agent_a_program_and_whoever_insists_get_condensed_text() {
 }
 
 #[test]
-fn claudes_own_file_is_known_without_a_hook() {
-    let sandbox = Sandbox::new().with_env("CLAUDE_CODE_SESSION_ID", "s");
-    for (path, is_condensed) in [("tasks/b1.output", true), ("tasks/b1.log", false)] {
+fn a_hosts_own_file_is_known_without_a_hook() {
+    for (session, path, is_condensed) in [
+        ("s", "tasks/b1.output", true),
+        ("s", "tasks/b1.log", false),
+        ("", "tasks/b1.output", false),
+        ("", "droid-terminal-x/1.log", true),
+    ] {
+        let sandbox = Sandbox::new().with_env("CLAUDE_CODE_SESSION_ID", session);
         let file = std::fs::File::create(sandbox.write(path, "")).unwrap();
         sandbox.command(BINARY, &["sh", "-c", NOISY]).stdout(file).status().unwrap();
         assert_eq!(sandbox.read(path) != noisy(), is_condensed, "{path}");

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::claude_session::Claude;
 use crate::sandbox::*;
 
-const LINES: usize = 60;
+const LINES: usize = 80;
 
 /// Each shows or changes some state of the shell.
 const COMMANDS: &[&str] = &[
@@ -39,6 +39,15 @@ const COMMANDS: &[&str] = &[
     "nice",
     "umask",
     "read -r word",
+    "cat sub/file",
+    "cargo test",
+    "cargo build 2>&1 | tail -n 1",
+    "cargo test | grep -v two | wc -l",
+    "{ cargo test | head -n 9; echo ${PIPESTATUS[*]-} ${pipestatus[*]-}; }",
+    "cargo test | { cat; own; }",
+    "make",
+    "make | tail -n 1",
+    "git status",
     "{ seq 1 & wait; }",
     "sh -c 'for n in 3 7 8 9; do [ ! -e /dev/fd/$n ] || echo open; done'",
     "env | grep -v '^_=' | grep -v ^BASH_ENV= | sort | cksum",
@@ -73,15 +82,24 @@ struct Seen {
     text: String,
 }
 
-/// Text that was condensed stands for its original.
+/// With a failing `cargo`, and a file for `cat`.
+fn furnish(sandbox: &Sandbox) {
+    sandbox.write("project/sub/file", "a  \n");
+    sandbox.script(sandbox.outside("bin/cargo"), "#!/bin/sh\nprintf 'one\\ntwo\\n'; exit 101\n");
+}
+
+/// Text that was condensed stands for its original, and the notes on filters are left out.
 fn seen(sandbox: &Sandbox, (status, text): (ExitStatus, String)) -> Seen {
-    let text = if text.contains("rtk-like show") { sandbox.run(&["show", id_in(&text)]).out } else { text };
+    let text = if text.contains(" hidden: ") { sandbox.run(&["show", id_in(&text)]).out } else { text };
+    let notes =
+        regex::Regex::new(r"(?m)^\[(.* before the filter.*|it said:\n[^\]]*|\d+ more such notes.*)\]\n").unwrap();
+    let text = notes.replace_all(&text, "").into_owned();
     Seen { code: status.code(), signal: status.signal(), text }
 }
 
 fn holds_on_claude(shell: &'static str) {
-    let claude = Claude::start(shell, "export A=$A+a");
-    claude.sandbox.write("project/sub/file", "");
+    let claude = Claude::start(shell, "export A=$A+a; make() { echo function; }; alias git='echo alias'");
+    furnish(&claude.sandbox);
     let run = |script: &str| {
         claude.sandbox.write("cwd", "");
         (seen(&claude.sandbox, claude.execute(script)), claude.sandbox.read("cwd"))
@@ -106,7 +124,7 @@ fn on_claude_code_in_zsh() {
 #[test]
 fn on_codex() {
     let sandbox = Sandbox::new();
-    sandbox.write("project/sub/file", "");
+    furnish(&sandbox);
     sandbox.run(&["init", "codex", "--route", "shell"]).ok();
     let file = sandbox.home.join(".codex/rtk-like-env.sh").display().to_string();
     for line in lines() {

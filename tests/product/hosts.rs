@@ -169,3 +169,14 @@ fn a_host_that_is_not_known_is_granted_nothing() {
     let ran = Sandbox::new().feed(&["hook", "antigravity"], generic_before("touch a").to_string()).ok();
     assert!(ran.out.is_empty() && ran.err.contains("no host is called `antigravity`"), "{ran:?}");
 }
+
+#[test]
+fn a_result_that_a_script_of_pis_reads_is_left_whole() {
+    let result = |more: Value| {
+        let mut event = json!({ "type": "tool_result", "toolName": "bash", "toolCallId": "a/1",
+            "input": { "command": "./report" }, "content": [{ "type": "text", "text": noisy() }] });
+        event.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        Sandbox::new().hook(&event)["output"].take()
+    };
+    assert!(result(json!({})).is_string() && result(json!({ "parentToolCallId": "a" })).is_null());
+}

@@ -14,6 +14,7 @@ mod hosts;
 mod install;
 mod layers;
 mod ledger;
+mod lines;
 mod living_with_policy;
 mod messages;
 mod mishaps;

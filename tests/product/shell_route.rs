@@ -35,7 +35,7 @@ fn start_up_files_run_once_and_keep_their_effects() {
 #[test]
 fn the_line_leads_its_process_group_and_writes_to_a_file_that_has_no_name() {
     let claude = Claude::start("bash", "");
-    let (status, text) = claude.call("seq 1; kill -0 -- -$$ && [ -f /dev/stdout ] && ls -A $TMPDIR");
+    let (status, text) = claude.call("sh -c 'seq 1; kill -0 -${0#x} && [ -f /dev/stdout ] && ls -A $TMPDIR' x$$");
     assert_eq!((status.code(), text.as_str(), claude.routes().len()), (Some(0), "1\n", 1));
 }
 

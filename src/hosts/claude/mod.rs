@@ -106,7 +106,7 @@ impl Protocol for Claude {
             return Answer::Approve.into();
         }
         let permissions = || Permissions::read(payload, &context.place, &folder(&context.folders.home));
-        if let Some(original) = judged.without_proxy(false) {
+        if let Some(original) = judged.without_proxy() {
             // The prefix must not be a way around the user's own deny and ask rules.
             let restricted = !permissions().is_unrestricted(&original, context);
             return if restricted {
@@ -119,7 +119,7 @@ impl Protocol for Claude {
             && ROUTED.is_set(&context.folders, payload.text("session_id").unwrap_or_default());
         let rewrite = match is_routed {
             _ if flagged("run_in_background") => None,
-            true => allowed.rewrite_with("", Reach::Compact),
+            true => judged.rewrite_with("", Reach::Compact),
             false => allowed.rewrite(system::name_on_path()),
         };
         let Some(rewrite) = rewrite else { return Route::default() };

@@ -57,22 +57,26 @@ fn write_snippet(file: &Path) -> std::io::Result<()> {
 }
 
 fn read(script: &str, snippet: &str) -> Option<Script> {
-    let (_, after) = script.split_once(snippet)?;
-    let mut evals = after.match_indices(EVAL).take(MOST_TRIES);
-    let (end, line) = evals.find_map(|(at, _)| Some((at, line_in(&after[at..])?)))?;
+    let (_, rest) = script.split_once(snippet)?;
+    let mut evals = rest.match_indices(EVAL).take(MOST_TRIES);
+    let (start, (line, after)) = evals.find_map(|(at, _)| Some((at, line_in(&rest[at..])?)))?;
     // Each snippet gives way to a command on the same row, so that the shell's messages keep their line numbers.
-    let rows = after[..end].split('\n').map(|row| match row.split_once(START) {
+    let rows = rest[..start].split('\n').map(|row| match row.split_once(START) {
         Some((front, _)) => format!("{front}:"),
         None => row.to_owned(),
     });
-    let rest = format!(":{}{}", rows.collect::<Vec<_>>().join("\n"), &after[end..]);
-    Some(Script { line, rest })
+    // For the same reason the line starts on the row where it ended, since bash counts from there.
+    let own_rows = "\n".repeat(line.matches('\n').count());
+    Some(Script { before: format!(":{} && {own_rows}", rows.collect::<Vec<_>>().join("\n")), line, after })
 }
 
-fn line_in(end: &str) -> Option<String> {
+/// The line in the script's end, and what follows it.
+fn line_in(end: &str) -> Option<(String, String)> {
     let words = shell_words::split(end).ok()?;
-    match words.iter().map(String::as_str).collect::<Vec<_>>()[2..] {
-        [line, "&&", "pwd", "-P", ">|", _] | [line, "<", "/dev/null", "&&", "pwd", "-P", ">|", _] => Some(line.into()),
-        _ => None,
-    }
+    let (line, redirect) = match words.iter().map(String::as_str).collect::<Vec<_>>()[2..] {
+        [line, "&&", "pwd", "-P", ">|", _] => (line, ""),
+        [line, "<", "/dev/null", "&&", "pwd", "-P", ">|", _] => (line, " < /dev/null"),
+        _ => return None,
+    };
+    Some((line.to_owned(), format!("{redirect}{}", &end[end.rfind(" && pwd -P >| ")?..])))
 }

@@ -15,7 +15,7 @@ use super::recipe::{Edit, Recipe, Switch, Wanted, hook_groups};
 use super::route::{Allowed, Route, fits, unshadowed};
 use super::shell_route::ShellRoute;
 use super::standard;
-use crate::decide::{Context, Judged, Reach, Rewrite};
+use crate::decide::{Context, Judged, Reach, Rewrite, Telling};
 use crate::system;
 use crate::table::Routing;
 use rules::Rules;
@@ -74,7 +74,7 @@ impl Protocol for Codex {
         let rules = || Rules::read(&folder(&context.folders.home), Path::new(&context.place.cwd));
         if line.starts_with(GUARD) {
             return Route::default();
-        } else if let Some(original) = judged.without_proxy(false) {
+        } else if let Some(original) = judged.without_proxy() {
             // The prefix must not be a way around Codex's own rules.
             return if rules().are_about(&context.judge(&original)) {
                 Answer::Rewrite { line: original, approved: false }.into()
@@ -86,8 +86,12 @@ impl Protocol for Codex {
         }
         // Commands get a login shell, whose profile may reset PATH.
         let proxy = shell_words::quote(&system::own_path().to_string_lossy()).into_owned();
-        let reach = if way(context) == Way::Shell { Reach::Compact } else { Reach::Unknown };
-        let Some(rewrite) = allowed.rewrite_with(&proxy, reach) else { return Route::default() };
+        let rewrite = if way(context) == Way::Shell {
+            judged.rewrite_with(&proxy, Reach::Compact)
+        } else {
+            judged.rewrite_with_taps(&proxy, Reach::Unknown, Telling::AfterTheFilter)
+        };
+        let Some(rewrite) = rewrite else { return Route::default() };
         let (rules, whole) = (rules(), guarded(line, &proxy, &rewrite));
         let is_free = !rules.are_about(judged) && !rules.restrict(&["test", "eval"]);
         if is_free && fits(&whole) { Route::rewritten(whole, true, rewrite) } else { Route::default() }

@@ -25,7 +25,7 @@ impl ShellRoute for Codex {
 
     fn script(&self, text: &str, _snippet: &str) -> Option<Script> {
         // The shells that the line starts have no need to ask.
-        Some(Script { line: text.to_owned(), rest: format!("unset {VARIABLE}; {text}") })
+        Some(Script { before: format!("unset {VARIABLE}; "), line: text.to_owned(), after: String::new() })
     }
 }
 

@@ -77,7 +77,7 @@ impl Stored {
     }
 
     fn is_being_written(&self) -> bool {
-        self.id.starts_with(UNFINISHED) && is_locked(&self.path)
+        is_locked(&self.path)
     }
 }
 

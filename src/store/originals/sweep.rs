@@ -54,7 +54,7 @@ pub(super) fn sweep(folder: &Path, total: u64, days: u32) {
     accounts::sweep(folder);
 }
 
-/// Gives the number of bytes that it has deleted.
+/// Deletes the files of any folder, but for those that are locked, and gives their size in bytes.
 pub fn delete_all(folder: &Path) -> io::Result<u64> {
     let mut bytes = 0;
     for file in files_in(folder).filter(|file| !file.is_being_written()) {

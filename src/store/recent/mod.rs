@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use memchr::memmem;
-pub use note::{About, Call, Capacity, Note, Proxy, State, Terms};
+pub use note::{About, Call, Capacity, Note, Offer, Proxy, State, Terms};
 
 use super::{lines, now};
 use crate::system::{self, Folders};
@@ -117,6 +117,16 @@ impl Recent {
         Self::read_last(folders, u64::MAX)
     }
 
+    /// As much as it takes to find this key.
+    pub fn read_back_to(folders: &Folders, key: &str) -> Self {
+        let last = Self::read(folders);
+        if last.calls_with(key, None).next().is_some() {
+            return last;
+        }
+        drop(last);
+        Self::read_all(folders)
+    }
+
     fn read_last(folders: &Folders, mut left: u64) -> Self {
         let Some(folder) = folders.states().map(|state| state.join(FOLDER)).find(|folder| folder.is_dir()) else {
             return Self(Vec::new());
@@ -198,7 +208,7 @@ mod tests {
         let background = read(r#""topic":"background","id":"k","keys":[],"lines":["make"]"#);
         assert!(matches!(background, About::Background { line, .. } if line == "make"));
         let About::Call(line) = read(r#""topic":"line","id":"c","keys":["a","b"],"patience_ms":900"#) else { panic!() };
-        assert!(line.is_offered && line.line_key == "b" && line.terms.unwrap().first_look_ms == 900);
+        assert!(line.offer.is_some() && line.line_key == "b" && line.terms.unwrap().first_look_ms == 900);
         let About::Call(call) = read(r#""topic":"call","id":"c","keys":["a","-b","c"],"lines":["","x | y"]"#) else {
             panic!()
         };

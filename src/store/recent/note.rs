@@ -47,9 +47,22 @@ pub struct Call {
     pub terms: Option<Terms>,
     /// The result goes to a script of the model's, which may work on it.
     pub is_for_a_script: bool,
-    /// Whether the shell route may take the line.
-    pub is_offered: bool,
+    /// `None` if the shell route may not take the line.
+    pub offer: Option<Offer>,
     pub proxies: Vec<Proxy>,
+    /// How many of its pipelines are tapped.
+    pub taps: usize,
+    /// What keeps some of its output raw.
+    pub why_exact: Option<String>,
+}
+
+/// How the shell route condenses a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Offer {
+    Whole,
+    /// Each command that can be condensed gets the proxy, and the rest passes as it is.
+    Parts,
 }
 
 /// How far a call has come. The names are equally long, so that one can be written over another.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::note::{About, Call, Note, Proxy, State, Terms};
+use super::note::{About, Call, Note, Offer, Proxy, State, Terms};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -39,7 +39,7 @@ impl Stored {
                     call.state = State::Started;
                 }
                 if topic == "line" {
-                    call.is_offered = true;
+                    call.offer = Some(Offer::Whole);
                     call.line_key = others.first()?.clone();
                     call.terms = patience_ms.map(|first_look_ms| Terms { first_look_ms, ..Terms::PATIENT });
                 }

@@ -16,7 +16,7 @@ use super::inlet::Inlet;
 use super::process::Process;
 use super::signals::is_ignored;
 use super::spool::folders_beside;
-use super::streams::kind_of;
+use super::streams::{close_stdin, kind_of};
 
 const SCRIPT: &str = include_str!("../../../plugins/shell/handover.sh");
 /// The script uses these.
@@ -96,7 +96,7 @@ impl Handover {
         let ours = File::options().read(true).write(is_file).open(spool)?;
         // The lock belongs to all who share that end, so it shows later whether any of them is left.
         let _ = rustix::fs::flock(io::stdin(), rustix::fs::FlockOperation::NonBlockingLockExclusive);
-        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        close_stdin()?;
         Ok((Self { spool: spool.to_owned(), gate: None }, child, Inlet::of(ours.into())))
     }
 

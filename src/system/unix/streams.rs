@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::FileType;
@@ -53,6 +54,13 @@ impl Outlet {
         rustix::fs::fstat(self.descriptor()).map_or(0, |stat| stat.st_size.unsigned_abs())
     }
 
+    /// How long ago its file was made; zero if the file system does not tell.
+    pub fn age(self) -> Duration {
+        let file = self.descriptor().try_clone_to_owned().map(std::fs::File::from);
+        let made = file.and_then(|file| file.metadata()?.created());
+        made.ok().and_then(|made| made.elapsed().ok()).unwrap_or_default()
+    }
+
     /// Whether its reader has gone away.
     pub fn is_closed(self) -> bool {
         let mut polled = [self.watch()];
@@ -97,6 +105,11 @@ pub fn streams_are_merged() -> bool {
 
 pub fn stdin_is_piped() -> bool {
     matches!(kind_of(io::stdin()), Some(FileType::Fifo | FileType::Socket))
+}
+
+/// Lets go of our input, so that its writer learns when our child has done the same.
+pub fn close_stdin() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?)
 }
 
 /// Whether the terminal obeys escapes, which here it needs no telling to.

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use windows_sys::Win32::Foundation::CompareObjectHandles;
 use windows_sys::Win32::Storage::FileSystem::{
@@ -73,6 +74,11 @@ impl Outlet {
         Some(Origin { program: path.file_stem()?.to_string_lossy().to_lowercase(), reads_it: Some(true) })
     }
 
+    /// Only the shell route asks, and there is none here.
+    pub fn age(self) -> Duration {
+        Duration::ZERO
+    }
+
     /// An outlet is found closed only by writing to it.
     pub fn is_closed(self) -> bool {
         false
@@ -103,6 +109,11 @@ pub fn streams_are_merged() -> bool {
 
 pub fn stdin_is_piped() -> bool {
     kind_of(io::stdin().as_raw_handle()) == FILE_TYPE_PIPE && !io::stdin().is_terminal()
+}
+
+/// Only a tapped pipeline asks, and no line is rewritten here.
+pub fn close_stdin() -> io::Result<()> {
+    Ok(())
 }
 
 /// Has the console obey escapes, and tells whether it does.
