@@ -15,6 +15,7 @@ mod shell;
 mod store;
 mod system;
 mod table;
+mod undo;
 
 pub use cli::main;
 

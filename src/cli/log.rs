@@ -78,6 +78,10 @@ fn text(record: &Record, zone: &TimeZone) -> Result<()> {
     let details = [
         record.rule.as_ref().filter(|_| is_decision || record.permit.is_some()).map(|rule| format!("rule {rule}")),
         record.permit.as_ref().map(|id| format!("permit {id}")),
+        record
+            .undo
+            .as_ref()
+            .map(|id| if is_decision { format!("kept for undo as {id}") } else { format!("entry {id}") }),
         record.status.map(|status| format!("exit {status}")),
         record.tokens_before.zip(record.tokens_after).map(|(before, after)| format!("{before} to {after} tokens")),
         record.id.as_ref().filter(|_| record.event != Kind::Recall).map(|id| format!("id {id}")),

@@ -18,6 +18,7 @@ mod run;
 mod show;
 mod switch;
 mod terminal;
+mod undo;
 
 use std::ffi::OsString;
 use std::io;
@@ -34,6 +35,7 @@ Examples:
   rtk-like init                     set up the agents on this machine
   rtk-like cargo test               run any command and condense its output
   rtk-like show last                the whole of the last condensed output
+  rtk-like undo                     restore what the last destructive command took
   rtk-like explain 'git push -f'    what policy makes of a line
   rtk-like gain                     tokens saved so far
 
@@ -54,6 +56,7 @@ enum Command {
     Doctor(doctor::Args),
     Run(run::Args),
     Show(show::Args),
+    Undo(undo::Args),
     Condense(condense::Args),
     Explain(explain::Args),
     Rules(rules::Args),
@@ -108,6 +111,7 @@ fn dispatch(argv: &[OsString]) -> Result<ExitCode> {
         Command::Doctor(args) => args.run(),
         Command::Run(args) => args.run(),
         Command::Show(args) => args.run(),
+        Command::Undo(args) => args.run(),
         Command::Condense(args) => args.run(),
         Command::Explain(args) => args.run(),
         Command::Rules(args) => args.run(),

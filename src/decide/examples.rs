@@ -4,7 +4,7 @@ use super::Place;
 use super::conditions::Subject;
 use super::walk::{Unread, Walk};
 use crate::shell::Dialect;
-use crate::table::{Action, Layer, Layered, Rule, Table};
+use crate::table::{Act, Action, Layer, Layered, Rule, Table};
 
 /// What is wrong with a rule's examples. They are judged in `Place::example`, so every machine gives the same answer.
 pub fn check_examples(table: &Table, rule: &Rule) -> Vec<String> {
@@ -16,6 +16,12 @@ pub fn check_examples(table: &Table, rule: &Rule) -> Vec<String> {
     {
         let mut walk = Walk::new(table, &place);
         walk.text(Dialect::Bash, line);
+        // The made-up place has no room for copies.
+        for invocation in &mut walk.invocations {
+            for loss in std::mem::take(&mut invocation.losses) {
+                invocation.touch(Act::Lose, loss.path());
+            }
+        }
         let subjects =
             (0..walk.invocations.len()).map(|index| Subject { table, place: &place, all: &walk.invocations, index });
         let layered = Layered { rule, layer: Layer::User, pinned: false };

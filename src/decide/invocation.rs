@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::expand::Field;
+use super::loss::Loss;
 use super::scopes::Scopes;
 use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Touch;
@@ -39,6 +40,8 @@ pub struct Invocation<'t> {
     /// The invocations whose output it runs as code.
     pub code_sources: Range<usize>,
     pub touches: Vec<Touch>,
+    pub losses: Vec<Loss>,
+    pub is_in_the_background: bool,
     /// The line itself has made the folder that it runs in.
     pub is_in_a_new_folder: bool,
     /// The databases that its arguments name, or else its environment.
@@ -87,6 +90,8 @@ impl<'t> Invocation<'t> {
             redirects: Vec::new(),
             code_sources: 0..0,
             touches: Vec::new(),
+            losses: Vec::new(),
+            is_in_the_background: false,
             is_in_a_new_folder: false,
             databases: Vec::new(),
             forks_itself: false,
@@ -111,6 +116,12 @@ impl<'t> Invocation<'t> {
 
     pub fn has_writes(&self) -> bool {
         self.writes().next().is_some()
+    }
+
+    /// Whether it has an option such as `--dry-run`, with which it changes nothing.
+    pub fn is_harmless(&self) -> bool {
+        let tools = self.tools.iter().filter(|tool| tool.holds_for(self.arguments.subcommand()));
+        tools.filter_map(|tool| tool.harmless.as_ref()).any(|glob| self.arguments.has_switch(glob))
     }
 
     pub fn note_output(&mut self, fields: &[Field]) {

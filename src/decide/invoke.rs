@@ -3,6 +3,7 @@
 use super::builtins;
 use super::expand::{Field, MOST_WORDS};
 use super::invocation::Invocation;
+use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
 use super::scopes::{ARGUMENTS, Kind};
 use super::surroundings::{Input, Surroundings};
@@ -58,10 +59,17 @@ impl<'t> Walk<'t> {
         let reread = is_disputed.then(|| Arguments::read(invocation.arguments.words.clone(), &tools));
         let (arguments, surroundings) = (reread.as_ref().unwrap_or(&invocation.arguments), &invocation.surroundings);
         let listed = self.disk.listed(&operations, arguments, surroundings);
-        for typed in self.disk.typed(&operations, arguments, surroundings, &listed) {
-            self.work += path_cost(surroundings.cwd.len() + typed.path.len());
-            if !self.is_spent() {
-                self.disk.note(&typed, surroundings, &mut invocation.touches);
+        let may_lose = !surroundings.remote && !invocation.is_harmless();
+        for &operation in &operations {
+            let Some(paths) = self.disk.typed(operation, arguments, surroundings, &listed) else { continue };
+            for typed in &paths {
+                self.work += path_cost(surroundings.cwd.len() + typed.path.len());
+                if !self.is_spent() {
+                    self.disk.note(typed, surroundings, &mut invocation.touches);
+                }
+            }
+            if may_lose && !self.is_spent() {
+                invocation.losses.extend(Loss::of_operation(operation, &paths, surroundings));
             }
         }
         if !listed.is_empty() {

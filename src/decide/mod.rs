@@ -18,6 +18,7 @@ mod invocation;
 mod invoke;
 #[cfg(test)]
 mod lines;
+mod loss;
 mod mixed;
 mod objection;
 mod path;
@@ -34,6 +35,7 @@ mod resource;
 mod rewrite;
 mod scopes;
 mod secrets;
+mod selection;
 mod surroundings;
 mod tap;
 mod touch;
@@ -51,9 +53,11 @@ use serde::Serialize;
 
 pub use context::Context;
 pub use examples::check_examples;
+pub use loss::{Fate, Loss, Part};
 pub use objection::{Objection, Verdict};
 pub use place::Place;
 pub use rewrite::{Rewrite, Role};
+pub use selection::{Selection, Step, is_unknown};
 pub use tap::{Filtering, Telling};
 pub use treatment::Reach;
 

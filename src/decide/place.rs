@@ -7,7 +7,7 @@ use anyhow::Context;
 
 use super::path::{below, comparable, has_drive, is_absolute, is_of_windows, resolve};
 use crate::system::{self, Checkout, Folders};
-use crate::table::{Glob, path_ends_with, path_matches};
+use crate::table::{Glob, Table, path_ends_with, path_matches};
 
 pub struct Place {
     pub cwd: String,
@@ -160,6 +160,18 @@ impl Place {
     fn own_part(&self, path: &str) -> usize {
         let in_project = self.project().and_then(|project| self.inside(project, path)).filter(|&length| length > 0);
         in_project.or_else(|| self.inside(&self.home, path)).unwrap_or(usize::MAX)
+    }
+
+    /// Whether a path of this machine is in one of the table's `caches`. The project itself never is.
+    pub fn is_named_like_a_cache(&self, table: &Table, path: &Path) -> bool {
+        let path = text(path);
+        !self.holds(&path, self.project_or_cwd())
+            && table.lists().caches.iter().any(|glob| self.fits_within(glob, &path))
+    }
+
+    /// `is_scratch` for a path of this machine.
+    pub fn is_temporary(&self, path: &Path) -> bool {
+        self.is_scratch(&text(path))
     }
 
     /// Whether a path is in a temporary folder, and has nothing to do with home or the project.

@@ -23,7 +23,9 @@ pub struct Touch {
 /// A path as a command was given it.
 pub struct Typed<'a> {
     pub path: String,
-    operation: &'a Operation,
+    pub operation: &'a Operation,
+    /// What is copied or moved there.
+    pub source: Option<String>,
     /// It stands where a branch's name could.
     may_be_a_branch: bool,
 }
@@ -39,6 +41,15 @@ impl Operation {
         let matched = arguments.matches_any(&self.patterns)?;
         let has = |glob| arguments.has(glob, matched);
         (self.with.iter().all(has) && !self.unless.iter().any(has)).then_some(matched)
+    }
+}
+
+impl Typed<'_> {
+    /// The `PATH` of `HOST:PATH`.
+    pub fn on_a_host(&self, at: &Surroundings) -> Option<&str> {
+        let (host, path) = self.path.split_once(':')?;
+        let is_a_drive = has_drive(&self.path) && at.is_like_windows();
+        (self.operation.hosts && !host.contains('/') && !is_a_drive).then_some(path)
     }
 }
 
@@ -65,7 +76,7 @@ impl<'p> Disk<'p> {
 
     /// The one path or name that the command prints, if the place tells it.
     pub fn printed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Option<String> {
-        let operation = operations.iter().find(|it| it.does == Act::Print && it.meets(arguments).is_some())?;
+        let operation = operations.iter().find(|it| it.does == Some(Act::Print) && it.meets(arguments).is_some())?;
         match operation.text.as_deref().filter(|_| !at.remote && !self.is_new(&at.cwd))? {
             "$PROJECT" => self.place.project().filter(|project| below(project, &at.cwd).is_some()).map(str::to_owned),
             "$BRANCH" => self.place.branch(&at.cwd),
@@ -75,7 +86,7 @@ impl<'p> Disk<'p> {
 
     /// Globs for the paths that the command prints; none if it is no such command.
     pub fn listed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Vec<String> {
-        let mut listings = operations.iter().filter(|operation| operation.does == Act::List);
+        let mut listings = operations.iter().filter(|operation| operation.does == Some(Act::List));
         let Some((operation, matched)) = listings.find_map(|it| Some((it, it.meets(arguments)?))) else {
             return Vec::new();
         };
@@ -97,35 +108,40 @@ impl<'p> Disk<'p> {
         places.into_iter().map(|place| at.spelled(place)).flat_map(globs).take(MOST_WORDS * 4).collect()
     }
 
+    /// The paths that an operation chooses; `None` if it does not apply, or only prints.
     pub fn typed<'o>(
         &self,
-        operations: &[&'o Operation],
+        operation: &'o Operation,
         arguments: &Arguments,
         at: &Surroundings,
         listed: &[String],
-    ) -> Vec<Typed<'o>> {
-        let mut all = Vec::new();
-        for &operation in operations.iter().filter(|operation| !matches!(operation.does, Act::List | Act::Print)) {
-            let Some(matched) = operation.meets(arguments) else { continue };
-            let paths = match operation.to {
-                Chosen::Listed => listed.to_vec(),
-                Chosen::Destination => self.destinations(operation, arguments, matched, at),
-                _ => chosen(operation, arguments, matched).into_iter().map(|path| at.spelled(path).into()).collect(),
-            };
-            let first_is_open = arguments.further(matched).first().is_some_and(|&it| !arguments.is_after_options(it));
-            let typed = |(index, path)| Typed { path, operation, may_be_a_branch: index == 0 && first_is_open };
-            all.extend(paths.into_iter().enumerate().filter(|(_, path)| !path.is_empty()).map(typed));
+    ) -> Option<Vec<Typed<'o>>> {
+        if matches!(operation.does, Some(Act::List | Act::Print)) {
+            return None;
         }
-        all
+        let matched = operation.meets(arguments)?;
+        let first_is_open = arguments.further(matched).first().is_some_and(|&it| !arguments.is_after_options(it));
+        let typed =
+            |(index, path)| Typed { path, operation, source: None, may_be_a_branch: index == 0 && first_is_open };
+        let mut paths: Vec<_> = match operation.to {
+            Chosen::Listed => listed.iter().cloned().enumerate().map(typed).collect(),
+            Chosen::Destination => self.destinations(operation, arguments, matched, at),
+            _ => {
+                let spelled = chosen(operation, arguments, matched).into_iter().map(|path| at.spelled(path).into());
+                spelled.enumerate().map(typed).collect()
+            }
+        };
+        paths.retain(|typed| !typed.path.is_empty());
+        Some(paths)
     }
 
-    fn destinations(
+    fn destinations<'o>(
         &self,
-        operation: &Operation,
+        operation: &'o Operation,
         arguments: &Arguments,
         matched: Matched,
         at: &Surroundings,
-    ) -> Vec<String> {
+    ) -> Vec<Typed<'o>> {
         let mut sources: Vec<&str> = arguments.texts(arguments.further(matched)).collect();
         let named = operation.option.as_ref().and_then(|option| arguments.values(option).next());
         let Some(target) = named.or_else(|| sources.pop()).filter(|target| target.len() < LONGEST_PATH) else {
@@ -134,7 +150,7 @@ impl<'p> Disk<'p> {
         let target = &*at.spelled(target);
         let is_a_folder = named.is_some()
             || sources.len() > 1
-            || operation.does == Act::Mirror
+            || operation.does == Some(Act::Mirror)
             || target.ends_with(':')
             || names_a_folder(target)
             || self.entry(target, at).is_some_and(|entry| entry != Entry::File);
@@ -145,29 +161,27 @@ impl<'p> Disk<'p> {
             // What `dir/*` brings lands beside the rest, whatever the tool does inside each folder.
             let name = if is_everything(name) { UNKNOWN } else { name };
             let joint = if target.ends_with([':', '/']) { "" } else { "/" };
-            if is_a_folder { format!("{target}{joint}{name}") } else { target.to_owned() }
+            let path = if is_a_folder { format!("{target}{joint}{name}") } else { target.to_owned() };
+            Typed { path, operation, source: Some(source.to_owned()), may_be_a_branch: false }
         };
         sources.iter().take(MOST_WORDS * 4).map(destination).collect()
     }
 
     /// Adds what the path comes to, and keeps track of what the line makes.
     pub fn note(&mut self, typed: &Typed, at: &Surroundings, touches: &mut Vec<Touch>) {
-        let Typed { path: given, operation, may_be_a_branch } = typed;
-        let on_a_host = given
-            .split_once(':')
-            .filter(|(host, _)| operation.hosts && !host.contains('/') && !(has_drive(given) && at.is_like_windows()));
+        let Typed { path: given, operation, may_be_a_branch, .. } = typed;
+        let Some(does) = operation.does else { return };
+        let on_a_host = typed.on_a_host(at);
         let path = match on_a_host {
             // `HOST::MODULE` and `rsync://` do not tell the folder.
-            Some((_, path)) if path.starts_with(':') || path.starts_with("//") => return,
-            Some((_, path)) => {
-                resolve(&self.place.home, path.strip_prefix('~').map_or(path, |it| it.trim_matches('/')))
-            }
-            None if operation.does == Act::Make => resolve(&at.cwd, folder_for(given)),
+            Some(path) if path.starts_with(':') || path.starts_with("//") => return,
+            Some(path) => resolve(&self.place.home, path.strip_prefix('~').map_or(path, |it| it.trim_matches('/'))),
+            None if does == Act::Make => resolve(&at.cwd, folder_for(given)),
             None => resolve(operation.under.as_deref().unwrap_or(&at.cwd), given),
         };
         let remote = at.remote || on_a_host.is_some();
         let entry = || if remote { None } else { self.place.entry(&path) };
-        let act = match operation.does {
+        let act = match does {
             Act::Delete if given.contains('*') => Act::Erase,
             Act::Erase if !names_a_folder(given) && entry().is_some_and(|entry| entry != Entry::Folder) => Act::Delete,
             Act::Discard if !names_a_folder(given) => {

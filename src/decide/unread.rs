@@ -93,7 +93,8 @@ struct Programs {
 impl Programs {
     fn of(table: &Table) -> Self {
         let rules = table.all_rules().into_iter().map(|met| met.rule).filter(|rule| rule.action.stops());
-        let harmful = table.all_operations().filter(|operation| !matches!(operation.does, Act::Make | Act::Print));
+        let harmful =
+            table.all_operations().filter(|operation| !matches!(operation.does, None | Some(Act::Make | Act::Print)));
         let globs = rules.flat_map(|rule| rule.patterns.programs().chain(&rule.runs_output_of));
         let globs = globs.chain(harmful.flat_map(|operation| operation.patterns.programs()));
         let names = globs.flat_map(Glob::alternatives).map(program_name).filter(|name| *name != "*");

@@ -8,6 +8,7 @@ use super::binding::{in_order, readings};
 use super::builtins::DECLARATIONS;
 use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
 use super::invocation::{Invocation, Redirect};
+use super::loss::Loss;
 use super::path::UNKNOWN;
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Kind, Scopes};
@@ -268,12 +269,16 @@ impl<'t> Walk<'t> {
         let value = command.value.as_ref().map(|value| self.expand(script, at, |it| it.fields(value)));
         let invocation = &mut self.invocations[first];
         invocation.stdout = command.stdout;
+        invocation.is_in_the_background = command.background;
         invocation.is_later_stage = command.is_later_stage && outer.dialect == Dialect::Bash;
         if let Some(items) = value {
             invocation.output.text = Some(items.into_iter().map(|it| it.text).collect::<Vec<_>>().join(SPLIT).into());
         }
         for (write, target) in command.writes.iter().zip(targets) {
             let (act, path) = (if write.appends { Act::Edit } else { Act::Overwrite }, target.plain());
+            if !write.appends {
+                invocation.losses.extend(Loss::of_redirect(&path, &invocation.surroundings));
+            }
             let path = invocation.surroundings.resolve(&path);
             self.work += path_cost(path.len());
             if self.work <= ALLOWANCE {

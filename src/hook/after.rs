@@ -31,7 +31,11 @@ impl Hook<'_> {
             readings = readings.into_iter().map(Judged::after_the_end).collect();
         }
         let judged = &readings[0];
-        let before = self.settle(&key_of(call, &line));
+        let key = key_of(call, &line);
+        let before = self.settle(&key);
+        if !call.lines.is_empty() {
+            self.settle_copies_of_call(&key, &readings, outcome);
+        }
         let intent = before.as_ref().map_or_else(|| intent::of(self, call), |noted| noted.intent.clone());
         let is_offered = before.as_ref().is_some_and(|noted| noted.offer.is_some());
         let has_run_under_us = before

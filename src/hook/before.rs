@@ -2,24 +2,29 @@
 
 use super::announce::Passing;
 use super::call::Hook;
-use super::intent;
+use super::{Handled, intent};
 use crate::decide::{Judged, Objection, Verdict};
 use crate::hosts::{Allowed, Answer, Call, Route};
 use crate::run::{self, Judge, Ruling};
-use crate::shell::{Dialect, Unparsed};
+use crate::shell::Dialect;
 use crate::store::ledger::{self, Record};
 use crate::store::recent;
 use crate::system;
+use crate::undo::Keeping;
 
 impl Hook<'_> {
-    pub fn before(&self, call: &Call) -> (Answer, Option<Unparsed>) {
+    pub fn before(&self, call: &Call) -> Handled {
         let dialects = self.dialects(call);
         let may_change = system::HAS_POSIX_SHELL && dialects == [Dialect::Bash];
-        let all: Vec<_> = call.lines.iter().flat_map(|line| self.readings(dialects, line)).collect();
-        let objection = all.iter().filter_map(|judged| judged.objection()).reduce(Objection::or_stricter);
-        let (line, judged) = (call.lines.join("\n"), &all[0]);
-        let intent = intent::of(self, call);
+        let mut all: Vec<_> = call.lines.iter().flat_map(|line| self.readings(dialects, line)).collect();
+        let line = call.lines.join("\n");
+        let (objection, keeping) = self.police(&mut all);
         let ruling = objection.as_ref().map(|objection| (objection, self.ruling(call, &line, &all, objection)));
+        let mut keeping = match keeping {
+            None if matches!(ruling, Some((_, Ruling::Permitted(_)))) => Keeping::of(self.context, &mut all),
+            keeping => keeping.unwrap_or_default(),
+        };
+        let (judged, intent) = (&all[0], intent::of(self, call));
         let reader = self.host.reader(self.payload, self.context, judged);
         let mut permit = None;
         let Route { answer, rewrite } = match ruling {
@@ -46,6 +51,11 @@ impl Hook<'_> {
             Answer::Ask(_) => Verdict::Ask,
             _ => Verdict::Allow,
         };
+        let running = if let Answer::Rewrite { line, .. } = &answer { line } else { &line };
+        let kept = match decision {
+            Verdict::Block => None,
+            _ => keeping.finish(self.context, &line, self.occasion(call, running, judged)),
+        };
         let warning = all.iter().find_map(Judged::warning).filter(|_| objection.is_none());
         let deciding = objection
             .as_ref()
@@ -57,6 +67,7 @@ impl Hook<'_> {
             call: ledger::text(&id),
             decision: ledger::text(if warning.is_some() { "warn" } else { decision.word() }),
             permit,
+            undo: kept.map(Into::into),
             rule: deciding.map(String::as_str).or(rule).map(Into::into),
             route: rewrite
                 .as_ref()
@@ -65,10 +76,26 @@ impl Hook<'_> {
             ..described(call, &line)
         });
         if decision != Verdict::Block {
-            let line = if let Answer::Rewrite { line, .. } = &answer { line } else { &line };
-            self.announce(Passing { call, id, line, judged, rewrite, may_change, reader, intent });
+            self.announce(Passing { call, id, line: running, judged, rewrite, may_change, reader, intent });
         }
-        (answer, judged.past_limit().filter(|_| objection.is_none()).cloned())
+        let limit = judged.past_limit().filter(|_| objection.is_none()).cloned();
+        Handled { answer, limit, warning: keeping.warning }
+    }
+
+    /// Judges a line, and keeps what it would destroy unless it is blocked. What cannot be kept is judged too.
+    fn police(&self, readings: &mut [Judged]) -> (Option<Objection>, Option<Keeping>) {
+        for judged in &mut *readings {
+            self.judge_undos(judged);
+        }
+        let objection = strictest(readings);
+        if objection.as_ref().is_some_and(|objection| objection.verdict == Verdict::Block) {
+            return (objection, None);
+        }
+        let keeping = Keeping::of(self.context, readings);
+        let Some(shortfall) = &keeping.shortfall else { return (objection, Some(keeping)) };
+        let with_size =
+            |objection: Objection| Objection { reason: format!("{} {shortfall}", objection.reason), ..objection };
+        (strictest(readings).map(with_size), Some(keeping))
     }
 
     fn ruling(&self, call: &Call, line: &str, readings: &[Judged], objection: &Objection) -> Ruling {
@@ -110,6 +137,10 @@ impl Hook<'_> {
         }
         Answer::Pass
     }
+}
+
+fn strictest(readings: &[Judged]) -> Option<Objection> {
+    readings.iter().filter_map(Judged::objection).reduce(Objection::or_stricter)
 }
 
 fn described<'a>(call: &'a Call, line: &'a str) -> Record<'a> {

@@ -40,15 +40,20 @@ impl Hook<'_> {
                 return self.inject(None);
             }
             Kind::Prompt(message) => return self.prompt(message),
-            Kind::SessionEnd => self.record(plain(ledger::Kind::SessionEnd)),
+            Kind::SessionEnd => {
+                self.record(plain(ledger::Kind::SessionEnd));
+                self.settle_copies_of_turn();
+            }
             Kind::Compacting => self.forget(),
             Kind::Said { message, text, whole } => {
                 let piece = self.context.excerpt(text, INTENT_LENGTH) + if *whole { "\n" } else { "" };
                 self.note(About::Said { message: message.clone(), text: piece });
                 self.trace(Record { text: ledger::text(text), ..plain(ledger::Kind::Said) });
             }
-            Kind::Sent { message, stops } => {
-                self.sent(message, if *stops { ledger::Kind::Stop } else { ledger::Kind::Sent })
+            Kind::Sent { message, stops: false } => self.sent(message, ledger::Kind::Sent),
+            Kind::Sent { message, stops: true } => {
+                self.sent(message, ledger::Kind::Stop);
+                self.settle_copies_of_turn();
             }
             Kind::Other(name) => self.trace(Record { name: ledger::text(name), ..plain(ledger::Kind::Other) }),
             Kind::Before(_) | Kind::After(..) => {}
@@ -105,7 +110,7 @@ impl Hook<'_> {
         }
         let files = || table.sources().iter().map(|source| &source.file);
         let first = GREETED.set(&self.context.folders, self.session.unwrap_or_default());
-        let note = first.then(|| note(files().find_map(|file| file.note.as_deref())));
+        let note = first.then(|| note(table.settings.undo, files().find_map(|file| file.note.as_deref())));
         let searched = message.map(|message| clipped(message, SEARCHED).as_bytes());
         let fits =
             |when: &str| searched.and_then(|text| with_regex(when, |regex| regex.is_match(text))).unwrap_or(false);
@@ -124,12 +129,15 @@ fn described(message: &Message, event: ledger::Kind) -> Record<'_> {
     Record { event, channel, model, text: ledger::text(&message.text), ..Record::default() }
 }
 
-/// How to recall output, then as much of the project's own note as fits.
-fn note(own: Option<&str>) -> String {
+/// How to recall output and files, then as much of the project's own note as fits.
+fn note(has_undo: bool, own: Option<&str>) -> String {
     let name = system::own_name();
     let mut note = format!(
-        "Long shell output may be condensed. Instead of rerunning, `{name} show ID` prints the original: --brief for all of it condensed, --grep RE, --lines A-B."
+        "Output may be condensed. Do not rerun: `{name} show ID` prints the original (--brief to condense it, --grep RE, --lines A-B)."
     );
+    if has_undo {
+        note += &format!(" `{name} undo` restores destroyed files.");
+    }
     for word in clipped(own.unwrap_or_default(), 1000).split_whitespace() {
         let longer = format!("{note} {word}");
         if estimate_tokens(longer.as_bytes()) > NOTE_TOKENS {

@@ -8,6 +8,7 @@ mod intent;
 mod messages;
 mod payload;
 mod remainder;
+mod undo;
 
 use std::path::Path;
 
@@ -26,6 +27,16 @@ pub struct Invoked {
     pub cautious: bool,
 }
 
+/// The answer to an event, and what there is to say besides.
+#[derive(Default)]
+struct Handled {
+    answer: Answer,
+    /// What kept a line from being rewritten.
+    limit: Option<Unparsed>,
+    /// For the user.
+    warning: Option<String>,
+}
+
 pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
     let (payload, read) = match payload::parse(bytes) {
         Ok(payload) => (payload, Ok(())),
@@ -41,15 +52,15 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
     let session = event.session.as_deref();
     let cwd = event.cwd.as_deref().and_then(Path::to_str).unwrap_or_default();
     let hook = Hook { host, payload: &payload, context: &context, session, cwd, cautious: invoked.cautious };
-    let (answer, limit) = hook.handle(&event);
+    let Handled { answer, limit, warning } = hook.handle(&event);
     let silent = invoked.cautious && matches!(answer, Answer::Pass) && hosts::is_generic(host);
     let mut reply = if silent { Reply::default() } else { host.protocol.reply(&payload, &answer) };
     let mut complaints: Vec<_> = limit.iter().map(|limit| format!("not rewritten: {limit}")).collect();
     if matches!(&event.kind, Kind::SessionStart { .. })
         || matches!(&event.kind, Kind::Before(call) if !call.lines.is_empty())
     {
-        let problems: Vec<_> =
-            context.table.problems().iter().map(|problem| system::safe(&problem.with_cost())).collect();
+        let problems = context.table.problems().iter().map(|problem| problem.with_cost()).chain(warning);
+        let problems: Vec<_> = problems.map(|problem| system::safe(&problem)).collect();
         if !problems.is_empty() {
             host.warn(&mut reply, &format!("{}: {}", system::NAME, problems.join("; ")));
         }
@@ -70,14 +81,13 @@ fn unreadable(host: &Host, payload: &Payload, invoked: Invoked, fault: &str) -> 
 }
 
 impl Hook<'_> {
-    /// Gives the answer, and the limit that kept a line from being rewritten.
-    fn handle(&self, event: &Event) -> (Answer, Option<Unparsed>) {
+    fn handle(&self, event: &Event) -> Handled {
         let answer = match &event.kind {
             Kind::Before(call) if !call.lines.is_empty() => return self.before(call),
             Kind::Before(call) => self.before_another_tool(call),
             Kind::After(call, outcome) => self.after(call, outcome),
             other => self.conversation(other),
         };
-        (answer, None)
+        Handled { answer, ..Handled::default() }
     }
 }

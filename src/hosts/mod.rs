@@ -101,3 +101,8 @@ fn by_its_file() -> Option<&'static Host> {
     let mut unnamed = HOSTS.into_iter().filter(|host| host.session_variable.is_none());
     unnamed.find(|host| host.own_files.is_some_and(|pattern| is_named_like(Outlet::Stdout, pattern)))
 }
+
+/// Whether the call comes from an agent that the session's own has started. Claude Code tells.
+pub fn is_of_a_subagent(payload: &Payload) -> bool {
+    payload.has("agent_id")
+}

@@ -57,8 +57,8 @@ pub fn activity(folders: &Folders) -> Result<HashMap<String, Activity>> {
                         let was_live = *session == entry.session && activity.shell_route == Some(true);
                         (activity.shell_route, *session) = (Some(was_live || route == "shell"), entry.session);
                     }
-                    // The proxy and `show` write results and recalls too, and they need no hook.
-                    (Kind::Result | Kind::Recall, _) => {}
+                    // The proxy, `show` and `undo` write records too, and they need no hook.
+                    (Kind::Result | Kind::Recall | Kind::Undo, _) => {}
                     _ => activity.fired = Some(entry.time),
                 }
             }

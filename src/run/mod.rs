@@ -17,7 +17,7 @@ mod trial;
 
 pub use call::{Caller, Ending};
 pub use delivery::is_named_like;
-pub use proxy::{Condensing, reader_of_stdout, run};
+pub use proxy::{Condensing, police, reader_of_stdout, run};
 pub use ruling::{Judge, Ruling, ruling};
 pub use tap::Tap;
 pub use trial::trial;

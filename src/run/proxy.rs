@@ -1,7 +1,7 @@
 //! The proxy: one program, run with its words.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 
 use super::announcement::Announcement;
 use super::call::{Caller, Ending, Entry};
@@ -15,6 +15,7 @@ use crate::output;
 use crate::store::ledger::{self, Kind, Record};
 use crate::store::recent::Noted;
 use crate::system::{self, Medium, Outlet};
+use crate::undo::{self, Keeping, Occasion};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condensing {
@@ -36,7 +37,7 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
     };
     let words: Vec<String> = argv.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     let line = shell_words::join(&words);
-    let alone = Judged::words(&context.table, &context.place, &words, system::stdin_is_piped());
+    let mut alone = Judged::words(&context.table, &context.place, &words, system::stdin_is_piped());
     if let Some(objection) = police(context, caller, &line, &alone) {
         return Ending::Blocked(objection);
     }
@@ -44,6 +45,8 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
         return tap.run(context, caller, argv, &alone);
     }
     let announcement = Announcement::claim(&context.folders, caller);
+    // A hook that has seen the line has kept what it destroys.
+    let kept = if announcement.noted.is_none() { keep(context, caller, &line, &mut alone) } else { None };
     let pipeline = announcement.pipeline(&line);
     let whole = pipeline.as_deref().map(|pipeline| context.judge(pipeline));
     let judged = whole.as_ref().unwrap_or(&alone);
@@ -74,6 +77,9 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
         Ok(ended) => ended,
         Err(error) => return Ending::NotStarted(error),
     };
+    if let Some(call_key) = kept {
+        undo::settle(context, undo::Ending::Exited, |head| head.call_key.as_ref() == Some(&call_key));
+    }
     if let Some(pipeline) = tapped {
         pipeline.wait_for_the_tap();
         ended.filtered.tell(&pipeline.take(), ended.summary.changed);
@@ -81,6 +87,23 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
     let entry = Entry { caller, noted: announcement.noted.as_ref(), line: &line, judged, terms: delivery.terms };
     entry.record(context, &ended);
     Ending::Exited(ended.status, ended.lost)
+}
+
+/// Keeps what a command that was typed by hand would destroy. Gives the key by which to settle its entry.
+fn keep(context: &Context, caller: &Caller, line: &str, judged: &mut Judged) -> Option<String> {
+    let mut keeping = Keeping::of(context, std::slice::from_mut(judged));
+    let call_key = format!("{}-{}", crate::store::now(), std::process::id());
+    let id = keeping.finish(context, line, Occasion { call_key: Some(call_key.clone()), ..Occasion::default() });
+    // Anywhere but on a terminal, stderr holds only what the command writes.
+    if Outlet::Stderr.medium() == Medium::Terminal {
+        let shortfall = keeping.shortfall.map(|why| format!("this cannot be undone. {why}"));
+        for message in shortfall.into_iter().chain(keeping.warning) {
+            let _ = writeln!(io::stderr(), "{}: {}", system::own_name(), system::safe(&message));
+        }
+    }
+    let (decision, undo) = (ledger::text("allow"), Some(id?.into()));
+    output::record(context, Record { event: Kind::Decision, decision, undo, ..caller.record(line, None) });
+    Some(call_key)
 }
 
 /// For a subcommand that prints for an agent: the hook's note of its call, and whether anyone reads its stdout.
@@ -91,7 +114,7 @@ pub fn reader_of_stdout(context: &Context, caller: &Caller) -> (Option<Noted>, b
 }
 
 /// Logs what policy has to say, and gives the objection if the command must not start.
-fn police(context: &Context, caller: &Caller, line: &str, judged: &Judged) -> Option<Objection> {
+pub fn police(context: &Context, caller: &Caller, line: &str, judged: &Judged) -> Option<Objection> {
     let log = |decision: &str, rule: &str, permit: Option<&str>| {
         let (decision, rule, permit) = (ledger::text(decision), ledger::text(rule), permit.map(Into::into));
         output::record(context, Record { event: Kind::Decision, decision, rule, permit, ..caller.record(line, None) });

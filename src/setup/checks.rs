@@ -9,8 +9,8 @@ use crate::decide::Context;
 use crate::hosts::recipe::Wanted;
 use crate::hosts::{HOSTS, Host, Way};
 use crate::run;
-use crate::store::{now, originals, switch};
-use crate::system::{self, counted};
+use crate::store::{self, now, originals, switch};
+use crate::system::{self, counted, megabytes};
 use crate::table::Routing;
 
 /// A hook passes if it blocks this made-up program, by a rule that only the trial adds.
@@ -34,7 +34,7 @@ pub struct Activity {
 
 /// Each finding with its subject.
 pub fn all(context: &Context, activity: &HashMap<String, Activity>) -> Result<Vec<(&'static str, Finding)>> {
-    let mut findings = vec![("path", path()), ("store", store(context))];
+    let mut findings = vec![("path", path()), ("store", store(context)), ("undo", undo(context))];
     let raw = system::RAW_VARIABLES.into_iter().filter(|name| system::is_set(name));
     findings.extend(raw.map(|name| {
         (
@@ -73,14 +73,33 @@ fn store(context: &Context) -> Finding {
     match system::create_private_folder(state).and_then(|()| tempfile::tempfile_in(state)) {
         Ok(_) => {
             let stored = originals::list(&context.folders, context.table.settings.originals_days);
-            let megabytes = stored.iter().map(|file| file.bytes).sum::<u64>() as f64 / 1e6;
-            Finding::Good(format!("{} holds {}, {megabytes:.1} MB", state.display(), counted(stored.len(), "original")))
+            let size = megabytes(stored.iter().map(|file| file.bytes).sum());
+            Finding::Good(format!("{} holds {}, {size}", state.display(), counted(stored.len(), "original")))
         }
         Err(error) => Finding::Failure(
             format!("cannot write to {}: {error}", state.display()),
             "make it writable, or set RTK_LIKE_HOME".to_owned(),
         ),
     }
+}
+
+fn undo(context: &Context) -> Finding {
+    let settings = &context.table.settings;
+    if !settings.undo {
+        return Finding::Doubt("nothing is kept here".to_owned(), "take `undo = false` out of the settings".to_owned());
+    }
+    if store::undo::room(&context.folders) == 0 {
+        let fix = format!("free some space on the disk that holds {}", context.folders.state.display());
+        return Finding::Doubt("nothing is kept, as the disk is nearly full".to_owned(), fix);
+    }
+    let entries = store::undo::entries(&context.folders);
+    Finding::Good(format!(
+        "holds copies for {}, {} of at most {} MB, for {}",
+        counted(entries.len(), "line"),
+        megabytes(entries.iter().map(|entry| entry.head.bytes).sum()),
+        settings.undo_megabytes,
+        counted(settings.undo_days, "day"),
+    ))
 }
 
 fn rules(context: &Context) -> Vec<Finding> {

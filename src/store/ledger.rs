@@ -38,6 +38,8 @@ pub enum Kind {
     Filtered,
     /// A person has let a stopped line run once.
     Permit,
+    /// What a line had destroyed was restored.
+    Undo,
     Sent,
     Stop,
     /// Any other event of the host; only when tracing.
@@ -79,6 +81,8 @@ pub struct Record<'a> {
     pub rule: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub permit: Text<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undo: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub intent: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,4 +1,4 @@
-//! What is kept between calls: original outputs, the ledger and recent calls, all with secrets masked where promised.
+//! What is kept between calls: original outputs, the ledger, recent calls and copies for undo.
 
 pub mod accounts;
 pub mod ledger;
@@ -10,6 +10,7 @@ pub mod redact;
 pub mod sessions;
 pub mod switch;
 pub mod taps;
+pub mod undo;
 
 use std::time::{Duration, SystemTime};
 
@@ -46,6 +47,7 @@ pub fn remove_older(folder: &std::path::Path, age: Duration) {
 pub enum Kept {
     Originals,
     Ledger,
+    Undo,
 }
 
 /// Deletes all that is kept of a kind, and gives its size in bytes. The output of a command that is running stays.
@@ -53,6 +55,9 @@ pub fn forget(folders: &Folders, kept: Kept) -> Result<u64> {
     let names: &[&str] = match kept {
         Kept::Originals => &[originals::FOLDER, accounts::FOLDER, taps::FOLDER],
         Kept::Ledger => &[ledger::FOLDER, recent::FOLDER, permits::STOPS],
+        Kept::Undo => {
+            return undo::forget(folders).with_context(|| format!("cannot delete {}", undo::folder(folders).display()));
+        }
     };
     let mut bytes = 0;
     for folder in folders.states().flat_map(|state| names.iter().map(|name| state.join(name))) {

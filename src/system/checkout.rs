@@ -28,6 +28,10 @@ impl Checkout {
         self.own.join(read(&self.own.join("commondir")).unwrap_or_default().trim())
     }
 
+    pub fn index(&self) -> PathBuf {
+        self.own.join("index")
+    }
+
     /// The branch that is checked out.
     pub fn branch(&self) -> Option<String> {
         Some(read(&self.own.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.to_owned())

@@ -53,6 +53,20 @@ pub fn working_directory() -> PathBuf {
     env::current_dir().unwrap_or_else(|_| PathBuf::from("/"))
 }
 
+/// The bytes of a disk that may still be written, and all of them.
+pub struct Space {
+    pub free: u64,
+    pub total: u64,
+}
+
+/// Who owns a file and who may use it, in the terms of Unix. Undo stores this.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Access {
+    pub mode: u32,
+    pub owner: u32,
+    pub group: u32,
+}
+
 /// The user's home, and where the platform has every program keep its configuration and its state.
 struct Bases {
     home: PathBuf,
@@ -126,15 +140,17 @@ fn spare_state_in(temp: &Path) -> PathBuf {
     temp.join(format!("{NAME}-{}", user_id()))
 }
 
-/// Locks a file until it is closed. A holder that was suspended must not hold up the agent, so this soon gives up.
-pub fn lock_briefly(file: &fs::File) {
+/// Locks a file until it is closed. A holder that was suspended must not hold up the agent, so this soon gives up,
+/// and is then false.
+pub fn lock_briefly(file: &fs::File) -> bool {
     const MILLISECONDS: usize = 200;
     for _ in 0..MILLISECONDS {
         if !matches!(try_lock(file), Err(fs::TryLockError::WouldBlock)) {
-            return;
+            return true;
         }
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
+    false
 }
 
 /// Replaces a file in one step, through any symlink, keeping its mode and owner. A new file is owner-only.

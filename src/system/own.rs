@@ -50,6 +50,7 @@ pub const SUBCOMMANDS: &[&str] = &[
     "run",
     "condense",
     "show",
+    "undo",
     "init",
     "doctor",
     "rules",

@@ -11,10 +11,12 @@ mod tether;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
+use filetime::FileTime;
 pub use handover::Handover;
 pub use inlet::Inlet;
 pub use process::*;
@@ -22,7 +24,7 @@ pub use signals::*;
 pub use streams::*;
 pub use tether::Tether;
 
-use super::Bases;
+use super::{Access, Bases, Space};
 
 /// Whether an agent's lines go to a shell that hands a program its words as they are, so that they may be rewritten.
 pub const HAS_POSIX_SHELL: bool = true;
@@ -51,9 +53,14 @@ pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
     file.try_lock()
 }
 
-/// How many bytes may still be written to the disk that holds this path.
-pub fn free_space(path: &Path) -> Option<u64> {
-    rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+/// That of the disk that holds this path.
+pub fn disk_space(path: &Path) -> Option<Space> {
+    // Some file systems that are not disks say that they have no blocks at all.
+    let disk = rustix::fs::statvfs(path).ok().filter(|disk| disk.f_blocks > 0)?;
+    Some(Space {
+        free: disk.f_bavail.saturating_mul(disk.f_frsize),
+        total: disk.f_blocks.saturating_mul(disk.f_frsize),
+    })
 }
 
 pub fn user_id() -> u32 {
@@ -84,4 +91,35 @@ pub fn copy_mode_and_owner(old: &Metadata, new: &File) -> io::Result<()> {
 
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+}
+
+pub fn private_temporary_folder(builder: &mut tempfile::Builder, inside: &Path) -> io::Result<tempfile::TempDir> {
+    builder.permissions(fs::Permissions::from_mode(0o700)).tempdir_in(inside)
+}
+
+pub fn access(metadata: &Metadata) -> Access {
+    Access { mode: metadata.mode() & 0o7777, owner: metadata.uid(), group: metadata.gid() }
+}
+
+pub fn set_access(path: &Path, access: Access) -> io::Result<()> {
+    // A file that we cannot give back to its owner must not run with our rights.
+    let is_theirs = std::os::unix::fs::lchown(path, Some(access.owner), Some(access.group)).is_ok();
+    fs::set_permissions(path, fs::Permissions::from_mode(if is_theirs { access.mode } else { access.mode & 0o1777 }))
+}
+
+pub fn create_link(target: &Path, link: &Path, access: Access) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)?;
+    // Only root may give a link away, and only root needs to.
+    let _ = std::os::unix::fs::lchown(link, Some(access.owner), Some(access.group));
+    Ok(())
+}
+
+/// When anything about a file last changed. Unlike the time of its last write, no program can set this.
+pub fn last_change(metadata: &Metadata) -> Option<FileTime> {
+    Some(FileTime::from_unix_time(metadata.ctime(), metadata.ctime_nsec().try_into().ok()?))
+}
+
+/// A path as git prints it.
+pub fn path_of_bytes(bytes: &[u8]) -> PathBuf {
+    std::ffi::OsStr::from_bytes(bytes).into()
 }

@@ -28,7 +28,7 @@ pub use format::{Format, Shape};
 pub use glob::{is_listed, is_one_of, path_ends_with, path_matches, stars_match, with_regex};
 pub use layers::{Layer, PROJECT_FOLDER, Source};
 pub use lists::{Lists, Secrets};
-pub use operation::{Act, Chosen, Operation};
+pub use operation::{Act, Chosen, Loses, Operation};
 pub use pattern::Glob;
 pub use read::Problem;
 pub use schema::{Action, AllowList, Effect, FailMode, File, Form, Routing, Rule, Runs, Tool, Within, Wrapper};
@@ -47,6 +47,8 @@ use standing::Index;
 const BUDGET: usize = 2000;
 const LEDGER_DAYS: u32 = 90;
 const ORIGINALS_DAYS: u32 = 7;
+const UNDO_DAYS: u32 = 7;
+const UNDO_MEGABYTES: u32 = 2000;
 
 /// What a line says about the output that it will print.
 #[derive(Clone, Debug, Default)]
@@ -76,6 +78,9 @@ pub struct Settings {
     pub ledger: bool,
     pub ledger_days: u32,
     pub originals_days: u32,
+    pub undo: bool,
+    pub undo_days: u32,
+    pub undo_megabytes: u32,
     pub trace: bool,
     pub inject: bool,
     pub mcp: bool,
@@ -91,6 +96,16 @@ pub struct Table {
     lists: OnceCell<Lists>,
     secrets: OnceCell<Secrets>,
     pub settings: Settings,
+}
+
+impl Settings {
+    pub fn undo_bytes(&self) -> u64 {
+        u64::from(self.undo_megabytes) * 1_000_000
+    }
+
+    pub fn undo_milliseconds(&self) -> i64 {
+        i64::from(self.undo_days) * 24 * 60 * 60 * 1000
+    }
 }
 
 impl Action {
@@ -152,6 +167,9 @@ impl Table {
             ledger: switch(|file| file.ledger, true),
             ledger_days: own().find_map(|file| file.ledger_days).unwrap_or(LEDGER_DAYS),
             originals_days: own().find_map(|file| file.originals_days).unwrap_or(ORIGINALS_DAYS),
+            undo: switch(|file| file.undo, true),
+            undo_days: own().find_map(|file| file.undo_days).unwrap_or(UNDO_DAYS),
+            undo_megabytes: own().find_map(|file| file.undo_megabytes).unwrap_or(UNDO_MEGABYTES),
             trace: switch(|file| file.trace, false),
             inject: switch(|file| file.inject, true),
             mcp: switch(|file| file.mcp, false),

@@ -13,7 +13,10 @@ pub struct Operation {
     pub with: Vec<Glob>,
     #[serde(default)]
     pub unless: Vec<Glob>,
-    pub does: Act,
+    /// What policy's rules are told. Without it, the operation is only about undo.
+    pub does: Option<Act>,
+    /// What undo has to keep, where that does not follow from `does`.
+    pub loses: Option<Loses>,
     #[serde(default)]
     pub to: Chosen,
     /// Options whose value is a path, or a beginning of an operand such as `of=`.
@@ -56,6 +59,31 @@ pub enum Act {
     List,
     /// Prints one path or name, for the same.
     Print,
+    /// Destroys what undo could not keep. No operation does this: the hook finds it out.
+    Lose,
+}
+
+/// What a command destroys.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loses {
+    Nothing,
+    /// Its paths, of which no copy must be made.
+    ForGood,
+    /// The files, links or empty folders at its paths.
+    Name,
+    /// What the files at its paths hold.
+    Content,
+    /// The files that git tracks and that fit its pathspecs.
+    Tracked,
+    /// All the files that git tracks.
+    AllTracked,
+    /// The files that git neither tracks nor ignores and that fit its pathspecs.
+    Untracked,
+    /// The same, and the ignored ones too.
+    Ignored,
+    Branches,
+    Stashes,
 }
 
 /// Which of a command's further operands are meant.

@@ -151,7 +151,19 @@ fn validate(file: &File) -> Result<(), (&'static str, &str, String)> {
     if file.min_version.as_deref().is_some_and(|release| numbers(release).is_none()) {
         return Err(("min_version", "", format!("`min_version` must be a release, such as \"{RELEASE}\"")));
     }
-    for (key, days) in [("ledger_days", file.ledger_days), ("originals_days", file.originals_days)] {
+    if file.operation.iter().any(|operation| operation.does.is_none() && operation.loses.is_none()) {
+        return Err(("match", "", "an operation needs `does` or `loses`".to_owned()));
+    }
+    if file.undo_megabytes == Some(0) {
+        return Err((
+            "undo_megabytes",
+            "",
+            "`undo_megabytes` must be at least 1; `undo = false` keeps nothing".to_owned(),
+        ));
+    }
+    let periods =
+        [("ledger_days", file.ledger_days), ("originals_days", file.originals_days), ("undo_days", file.undo_days)];
+    for (key, days) in periods {
         if days.is_some_and(|days| !(1..=MOST_DAYS).contains(&days)) {
             return Err((key, "", format!("`{key}` must be between 1 and {MOST_DAYS}")));
         }

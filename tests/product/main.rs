@@ -28,5 +28,9 @@ mod secrets;
 mod setup;
 mod shell_route;
 mod terminal;
+mod undo;
+#[cfg(target_os = "linux")]
+mod undo_properties;
+mod undo_store;
 mod why;
 mod younger_hosts;

@@ -87,7 +87,9 @@ impl<'a> Original<'a> {
 
     pub fn push(&mut self, bytes: &[u8]) {
         let passes_a_megabyte = (self.length + bytes.len() as u64) >> 20 > self.length >> 20;
-        if passes_a_megabyte && self.folder().and_then(system::free_space).is_some_and(|free| free < LEAST_FREE_SPACE) {
+        if passes_a_megabyte
+            && self.folder().and_then(system::disk_space).is_some_and(|disk| disk.free < LEAST_FREE_SPACE)
+        {
             self.limits.whole = self.kept;
         }
         self.length += bytes.len() as u64;

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::os::windows::ffi::{OsStrExt, OsStringExt};
+use std::os::windows::fs::{FileTypeExt, symlink_dir, symlink_file};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::{io, ptr};
@@ -15,6 +16,11 @@ use windows_sys::Win32::Security::{GetTokenInformation, SECURITY_ATTRIBUTES, TOK
 use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, GetDiskFreeSpaceExW, GetShortPathNameW, LockFile};
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
+use crate::system::{Access, Space};
+
+/// The bits of a mode that mean something here.
+const WRITING: u32 = 0o200;
+const ENTERING: u32 = 0o100;
 /// The upper half of the offset of the byte that is locked.
 const FAR_AWAY: u32 = 1 << 30;
 
@@ -101,12 +107,44 @@ pub fn try_lock(file: &File) -> Result<(), fs::TryLockError> {
     }
 }
 
-/// How many bytes may still be written to the disk that holds this folder.
-pub fn free_space(folder: &Path) -> Option<u64> {
-    let (name, mut free) = (wide(folder), 0);
-    // SAFETY: the name ends in a zero, and only the first count is asked for.
-    checked(unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, ptr::null_mut(), ptr::null_mut()) }).ok()?;
-    Some(free)
+/// That of the disk that holds this folder.
+pub fn disk_space(folder: &Path) -> Option<Space> {
+    let (name, mut free, mut total) = (wide(folder), 0, 0);
+    // SAFETY: the name ends in a zero, and only the first two counts are asked for.
+    checked(unsafe { GetDiskFreeSpaceExW(name.as_ptr(), &raw mut free, &raw mut total, ptr::null_mut()) }).ok()?;
+    Some(Space { free, total })
+}
+
+/// It gets its rights from the folder around it.
+pub fn private_temporary_folder(builder: &mut tempfile::Builder, inside: &Path) -> io::Result<tempfile::TempDir> {
+    builder.tempdir_in(inside)
+}
+
+/// Only whether it may be written, and whether a link leads to a folder, which counts as the right to enter it.
+pub fn access(metadata: &Metadata) -> Access {
+    let writing = if metadata.permissions().readonly() { 0 } else { WRITING };
+    let entering = if metadata.file_type().is_symlink_dir() { ENTERING } else { 0 };
+    Access { mode: writing | entering, owner: 0, group: 0 }
+}
+
+pub fn set_access(path: &Path, access: Access) -> io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
+    permissions.set_readonly(access.mode & WRITING == 0);
+    fs::set_permissions(path, permissions)
+}
+
+pub fn create_link(target: &Path, link: &Path, access: Access) -> io::Result<()> {
+    if access.mode & ENTERING == 0 { symlink_file(target, link) } else { symlink_dir(target, link) }
+}
+
+/// Windows does not tell when anything but a file's content changed.
+pub fn last_change(_metadata: &Metadata) -> Option<filetime::FileTime> {
+    None
+}
+
+/// A path as git prints it.
+pub fn path_of_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).replace('/', "\\").into()
 }
 
 /// The same path in names of eight letters, which have no blanks, if the volume keeps those.
