@@ -1,4 +1,4 @@
-//! What a call costs as a whole process, each paired with its floor; peak memory; and `gain` on a large ledger.
+//! What a call costs as a whole process, each paired with its floor; keeping for undo; peak memory; and `gain` on a large ledger.
 
 mod home;
 
@@ -92,6 +92,30 @@ fn shell_route(home: &Home) {
     assert_eq!(log.matches(r#""route":"shell""#).count(), PAIRS);
 }
 
+/// The hook for `rm -r` of 5,000 files of 1 to 3 KB, against linking them. The line itself never runs.
+fn undo(home: &Home) {
+    const RUNS: usize = 30;
+    let project = home.0.path().join("project");
+    for number in 0..5000 {
+        let folder = project.join(format!("data/{}", number % 50));
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(format!("{number}.txt")), format!("{number:09}\n").repeat(100 + number % 200)).unwrap();
+    }
+    let payload = json!({
+        "session_id": "s", "transcript_path": "", "cwd": project, "permission_mode": "default", "hook_event_name": "PreToolUse",
+        "tool_name": "Bash", "tool_input": { "command": "rm -r data" }, "tool_use_id": "call",
+    });
+    let pair = |run| {
+        home.run(&[BINARY, "forget", "--undo"], b"");
+        let keeping = milliseconds(home, &[BINARY, "hook"], payload.to_string().as_bytes());
+        (keeping, milliseconds(home, &["cp", "-al", "project/data", &format!("linked{run}")], b""))
+    };
+    report("keeping 5,000 files", &(0..RUNS).map(pair).collect::<Vec<_>>());
+    fs::rename(project.join("data"), home.0.path().join("aside")).unwrap();
+    let restored = home.run(&["sh", "-c", &format!("cd project && '{BINARY}' undo")], b"").stdout;
+    assert!(restored.starts_with(b"restored 5000 files"));
+}
+
 fn memory(home: &Home) {
     for (name, script) in [
         ("200 MB of test output", "yes 'test api::case ... ok' | head -c 200000000"),
@@ -135,6 +159,7 @@ fn main() {
     calls(&home);
     shell_route(&home);
     if cfg!(target_os = "linux") {
+        undo(&home);
         memory(&home);
     }
     gain();

@@ -195,3 +195,29 @@ fn init_writes_a_hook_that_starts_from_a_path_with_a_blank() {
     assert!(profile.run(&["init", "--uninstall"]).status.success());
     assert_eq!(fs::read_to_string(&settings).unwrap(), "{\r\n}\r\n");
 }
+
+#[test]
+fn what_a_line_of_powershell_or_cmd_destroys_comes_back() {
+    let profile = Profile::new();
+    let at = |name: &str| profile.home.join("project").join(name);
+    fs::create_dir_all(at(r"data\empty")).unwrap();
+    for name in [r"data\a é.csv", "notes.md", "Plan.txt"] {
+        fs::write(at(name), name).unwrap();
+    }
+    let written = fs::metadata(at("notes.md")).unwrap().modified().unwrap();
+    let line = r"Remove-Item -Recurse .\data; Set-Content notes.md new; cmd /c 'del *.TXT'";
+    assert_eq!(profile.hook(&profile.payload("pre-tool-use-bash", "PowerShell", line)), Value::Null);
+    // Wine has no PowerShell, so cmd does what the line says.
+    let mut cmd = profile.command("cmd");
+    cmd.raw_arg("/d /c \"rd /s /q data & echo new> notes.md & del *.TXT\"");
+    assert!(finish(cmd, "").status.success() && !at("data").exists() && !at("Plan.txt").exists());
+
+    let undone = profile.run(&["undo"]);
+    assert!(undone.status.success() && at(r"data\empty").is_dir(), "{undone:?}");
+    for name in [r"data\a é.csv", "notes.md", "Plan.txt"] {
+        assert_eq!(fs::read_to_string(at(name)).unwrap(), name);
+    }
+    assert_eq!(fs::metadata(at("notes.md")).unwrap().modified().unwrap(), written);
+    assert!(profile.run(&["undo"]).status.success());
+    assert_eq!(fs::read_to_string(at("notes.md")).unwrap().trim(), "new");
+}

@@ -68,6 +68,14 @@ class Blocks:
         self.assertIn("Makefile", listing)
         self.assertNotRegex(listing, r"\bran\b")
 
+    def test_what_a_line_destroys_comes_back(self):
+        setup = "mkdir -p data/empty; echo rows > data/a.csv; echo thoughts > notes.md\n"
+        commands = ["rm -r data notes.md", "ls", "rtk-like undo", "cat data/a.csv notes.md; ls data"]
+        _, listing, undone, after = self.session(commands, setup).received
+        self.assertNotIn("notes.md", listing)
+        self.assertIn("restored 2 files and 2 folders", undone)
+        self.assertRegex(after, r"(?s)rows.*thoughts.*empty")
+
     def assert_same_permissions(self, commands, flags, setup="", inits=("",)):
         """Each command is prompted for, refused, failed or run with the hook exactly as it is without.
 

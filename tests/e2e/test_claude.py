@@ -89,6 +89,15 @@ class Claude(RunsUnderUs, unittest.TestCase):
         self.assertEqual(session.prompted, [True])
         self.assertIn("Starting again.", json.dumps(session.report["steps"][0]["prompt"]))
 
+    def test_undo_replaces_a_file_under_the_hosts_own_permissions_and_passes_over_a_refused_line(self):
+        setup = "echo first > notes.md; echo other > plan.md\n"
+        setup += """mkdir -p .claude; echo '{"permissions": {"deny": ["Bash(rm:*)"]}}' > .claude/settings.json\n"""
+        commands = ["echo new > notes.md", "rm plan.md", "rtk-like undo", "cat notes.md plan.md"]
+        session = self.session(commands, setup, flags=["--mode", "default", "--on-prompt", "allow"])
+        self.assertTrue(session.prompted[2])
+        self.assertIn("notes.md (in place of what is there)", session.received[2])
+        self.assertRegex(session.received[3], r"first\s+other")
+
     def test_a_users_function_is_not_skipped(self):
         session = self.session(["make lint"], REWRITE + "echo 'make() { echo mine; }' >> ~/.bashrc", BYPASS)
         self.assertEqual(session.received, ["mine"])

@@ -109,3 +109,10 @@ printf 'home:\\n\\t@touch ~/outside && echo linted\\n' >> Makefile"""
                 shown, counted = self.session(commands, flags=["--sandbox", sandbox]).received
                 self.assertIn("rtk-like show", shown)
                 self.assertIn("1200", counted)
+
+    def test_in_the_sandbox_undo_restores_what_is_missing_and_replaces_nothing(self):
+        setup = "echo first > gone.md; echo second > notes.md\n"
+        commands = ["rm gone.md; echo new > notes.md", "rtk-like undo", "cat gone.md notes.md"]
+        _, undone, after = self.session(commands, setup).received
+        self.assertIn("notes.md is not restored: what is there now cannot be kept first", undone)
+        self.assertRegex(after, r"first\W+nnew")
