@@ -89,13 +89,18 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Whether this word, right after our name, would not be taken for a program. The parser is the one list of them.
+pub fn is_own_word(word: &str) -> bool {
+    word.starts_with('-') || word == "help" || Command::has_subcommand(word) || compat::is_of_rtk(word)
+}
+
 fn dispatch(argv: &[OsString]) -> Result<ExitCode> {
     let words = compat::translate(argv.get(1..).unwrap_or_default())?;
     let argv = || [system::own_name().into()].into_iter().chain(words.iter().cloned());
     // The hook and a wrapped program are the hot paths, so they do not pay for building the parser.
     match words.first().map(|first| first.to_string_lossy()) {
         Some(first) if first == "hook" => return Ok(hook::main(&words)),
-        Some(first) if !system::is_own_word(&first) => {
+        Some(first) if !is_own_word(&first) => {
             return Ok(run::program(&words, Condensing::ForAReader));
         }
         Some(first) if first == "run" => {
@@ -139,8 +144,6 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use clap::CommandFactory;
 
     use super::*;
@@ -151,8 +154,9 @@ mod tests {
         commands.iter_mut().for_each(clap::Command::build);
         let subcommands = commands.iter().flat_map(clap::Command::get_subcommands);
         let parsed = subcommands.flat_map(|command| command.get_all_aliases().chain([command.get_name()]));
-        let words: BTreeSet<_> =
-            parsed.chain(compat::LEFT_OUT.map(|(name, _)| name)).chain(["trust", "untrust", "verify"]).collect();
-        assert_eq!(words, system::SUBCOMMANDS.iter().copied().collect());
+        for word in parsed {
+            assert!(is_own_word(word), "{word}");
+        }
+        assert!(!is_own_word("git"));
     }
 }

@@ -162,12 +162,7 @@ fn check(context: &Context, named: &[PathBuf]) -> Result<ExitCode> {
     let builtin = builtin_files()?;
     let files = || builtin.iter().map(|(_, file)| file).chain(table.sources().iter().map(|source| &source.file));
     let ids: HashSet<_> = files()
-        .flat_map(|file| {
-            file.rule
-                .iter()
-                .flat_map(|rule| rule.formerly.keys().chain([&rule.id]))
-                .chain(file.format.iter().map(|format| &format.id))
-        })
+        .flat_map(|file| file.rule.iter().map(|rule| &rule.id).chain(file.format.iter().map(|format| &format.id)))
         .collect();
     let packs: HashSet<_> = files().filter_map(|file| file.pack.as_ref()).collect();
     let host_names: Vec<_> = HOSTS.iter().flat_map(|host| host.names()).map(str::to_owned).collect();

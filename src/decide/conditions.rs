@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::bytes::Regex;
 
-use super::invocation::Invocation;
+use super::invocation::{Invocation, is_harmless};
 use super::place::Place;
 use super::resource::acts_on;
 use crate::table::{Arguments, Glob, Layer, Layered, Matched, Rule, Table, Tool, is_listed, with_regex};
@@ -49,15 +49,9 @@ impl<'a> Subject<'a> {
         let unnamed = || (is_wordless || is_unknown()).then_some(Matched { last_word: 0 });
         let matched = arguments.matches_any(&rule.patterns).or_else(unnamed)?;
         let operands = arguments.further(matched);
+        // `ls --help > file` writes the file all the same.
         let is_waived = |by_redirect: bool| {
-            let tools = tools.iter().filter(|tool| tool.holds_for(arguments.subcommand()));
-            let mut harmless = tools.filter_map(|tool| tool.harmless.as_ref());
-            let is_harmless =
-                rule.action.is_policy() && !rule.always && harmless.any(|glob| arguments.has_switch(glob));
-            let mut switched_off = rule.formerly.iter().filter(|(id, _)| self.table.undoes(layered, id, usize::MAX));
-            (is_harmless && !by_redirect)
-                || switched_off
-                    .any(|(_, programs)| if by_redirect { programs.matches(">") } else { self.involves(programs) })
+            !by_redirect && rule.action.is_policy() && !rule.always && is_harmless(arguments, tools)
         };
         let paths_hold = || {
             if rule.does.is_empty() {
@@ -153,13 +147,6 @@ impl<'a> Subject<'a> {
         let named = if in_text.is_empty() { &self.invocation().databases } else { &in_text };
         let for_tests = &self.table.lists().test_databases;
         !named.is_empty() && named.iter().all(|given| is_listed(for_tests, &in_snake_case(database_name(given))))
-    }
-
-    /// Whether one of these programs is the command, starts it, or supplies its input.
-    fn involves(&self, programs: &Glob) -> bool {
-        let mut chain = std::iter::successors(Some(self.invocation()), |it| self.all.get(it.surroundings.parent?));
-        chain
-            .any(|it| programs.matches_caseless(it.program()) || self.any_is(&it.surroundings.input.upstream, programs))
     }
 
     /// Whether it starts one of these programs, or pipes straight into a wrapper that does.

@@ -118,12 +118,6 @@ impl<'t> Invocation<'t> {
         self.writes().next().is_some()
     }
 
-    /// Whether it has an option such as `--dry-run`, with which it changes nothing.
-    pub fn is_harmless(&self) -> bool {
-        let tools = self.tools.iter().filter(|tool| tool.holds_for(self.arguments.subcommand()));
-        tools.filter_map(|tool| tool.harmless.as_ref()).any(|glob| self.arguments.has_switch(glob))
-    }
-
     pub fn note_output(&mut self, fields: &[Field]) {
         let operands = || self.arguments.operands.iter().map(|&index| fields[index].text.as_str());
         let input = &self.surroundings.input;
@@ -190,4 +184,10 @@ impl<'t> Invocation<'t> {
         let shown = clipped(&text, SHOWN_LENGTH);
         if shown.len() < text.len() { format!("{shown}…") } else { text }
     }
+}
+
+/// Whether a command has an option such as `--dry-run`, with which it changes nothing.
+pub fn is_harmless(arguments: &Arguments, tools: &[&Tool]) -> bool {
+    let tools = tools.iter().filter(|tool| tool.holds_for(arguments.subcommand()));
+    tools.filter_map(|tool| tool.harmless.as_ref()).any(|glob| arguments.has_switch(glob))
 }

@@ -2,7 +2,7 @@
 
 use super::builtins;
 use super::expand::{Field, MOST_WORDS};
-use super::invocation::Invocation;
+use super::invocation::{Invocation, is_harmless};
 use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
 use super::scopes::{ARGUMENTS, Kind};
@@ -59,7 +59,7 @@ impl<'t> Walk<'t> {
         let reread = is_disputed.then(|| Arguments::read(invocation.arguments.words.clone(), &tools));
         let (arguments, surroundings) = (reread.as_ref().unwrap_or(&invocation.arguments), &invocation.surroundings);
         let listed = self.disk.listed(&operations, arguments, surroundings);
-        let may_lose = !surroundings.remote && !invocation.is_harmless();
+        let may_lose = !surroundings.remote && !is_harmless(&invocation.arguments, &invocation.tools);
         for &operation in &operations {
             let Some(paths) = self.disk.typed(operation, arguments, surroundings, &listed) else { continue };
             for typed in &paths {
@@ -97,6 +97,9 @@ impl<'t> Walk<'t> {
             true => Some(std::mem::take(&mut inner.input)),
             false => None,
         };
+        for name in &wrapped.unset {
+            self.scopes.declare(inner.scope, name, vec![String::new()], true);
+        }
         for command in &wrapped.commands {
             // Assignments that a wrapper such as `env` was given count like the line's own.
             let own = fields.iter().take(if wrapped.embedded.is_empty() { fields.len() - command.len() } else { 0 });

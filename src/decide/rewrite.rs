@@ -3,8 +3,9 @@
 use super::Judged;
 use super::tap::{Filtering, Telling};
 use super::treatment::{Edit, Reach, Treatment};
+use crate::cli::is_own_word;
 use crate::shell::Dialect;
-use crate::system::{is_own_name, is_own_word};
+use crate::system::is_own_name;
 
 /// A line with its edits made.
 #[derive(Debug)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::expand::Field;
 use super::path::has_drive;
+use crate::cli::is_own_word;
 use crate::shell::Dialect;
 use crate::table::{Arguments, Glob, Matched, Opt, Runs, Within, Wrapper, is_one_of, program_name, read_option};
 
@@ -21,6 +22,8 @@ pub struct Wrapped {
     /// The words of the commands that stand among its own arguments.
     pub embedded: Vec<Range<usize>>,
     pub placeholder: Option<String>,
+    /// The variables that its command does not get.
+    pub unset: Vec<String>,
     /// The positional parameters of a shell's script.
     pub arguments: Option<Vec<String>>,
     /// The index of the first word that is not the wrapper's own.
@@ -50,6 +53,8 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
     for Opt { name, value, word } in &options {
         if is_one_of(wrapper.chdir.as_ref(), name) {
             wrapped.folder.clone_from(value);
+        } else if is_one_of(wrapper.unsets.as_ref(), name) {
+            wrapped.unset.extend(value.clone());
         } else if is_one_of(wrapper.placeholder.as_ref(), name) {
             wrapped.placeholder = value.clone().filter(|value| !value.is_empty());
         } else if wrapper.runs != Runs::Shell && is_one_of(wrapper.script.as_ref(), name) {
@@ -60,6 +65,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
     let reads_input = rest.first().is_none_or(|first| ["-", "/dev/stdin"].contains(&first.text.as_str()));
     match wrapper.runs {
         Runs::Nothing => {}
+        _ if wrapper.proxy && matched.last_word == 0 && rest.first().is_some_and(|word| is_own_word(&word.text)) => {}
         _ if wrapper.after.is_some() && words.iter().any(|word| is_one_of(wrapper.after.as_ref(), word)) => {
             let commands = introduced(wrapper, words);
             wrapped.own_end = commands.first().map_or(start, |command| command.start);
@@ -157,7 +163,7 @@ impl Wrapped {
 fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>, usize) {
     let takes_value = |name: &str| {
         let script = wrapper.script.as_ref().filter(|_| wrapper.runs != Runs::Shell);
-        [wrapper.values.as_ref(), wrapper.chdir.as_ref(), wrapper.placeholder.as_ref(), script]
+        [wrapper.values.as_ref(), wrapper.chdir.as_ref(), wrapper.placeholder.as_ref(), wrapper.unsets.as_ref(), script]
             .into_iter()
             .any(|glob| is_one_of(glob, name))
     };

@@ -54,7 +54,6 @@ pub enum Arrival {
     Bytes,
     NothingYet,
     /// The child is so far ahead that this many bytes were given up unread.
-    #[cfg_attr(windows, expect(dead_code, reason = "a child gets only pipes there, which make it wait"))]
     Skipped(u64),
     End,
 }

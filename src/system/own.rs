@@ -1,4 +1,4 @@
-//! How this binary is called: its names, its path, and the words that it takes for its own.
+//! How this binary is called: its names and its path.
 
 use std::env;
 use std::path::PathBuf;
@@ -40,61 +40,4 @@ pub fn own_command() -> String {
 
 pub fn is_own_name(program: &str) -> bool {
     program == NAME || program == ALIAS
-}
-
-/// The words that mean something else after the proxy's name. A program with such a name goes through `run --`.
-pub const SUBCOMMANDS: &[&str] = &[
-    "hook",
-    "rewrite",
-    "explain",
-    "run",
-    "condense",
-    "show",
-    "undo",
-    "init",
-    "doctor",
-    "rules",
-    "permit",
-    "off",
-    "on",
-    "forget",
-    "gain",
-    "log",
-    "discover",
-    "completions",
-    "manual",
-    "help",
-    // Kept for people coming from RTK.
-    "proxy",
-    "bypass",
-    "recall",
-    "pipe",
-    "read",
-    "err",
-    "test",
-    "summary",
-    "json",
-    "trust",
-    "untrust",
-    "verify",
-    "config",
-    "session",
-    "learn",
-    "cc-economics",
-    "hook-audit",
-    "telemetry",
-    "pipeline",
-    "methods",
-    "plugins",
-    "tasks",
-    "llm-proxy",
-    "smart",
-    "deps",
-    "lint",
-    "format",
-];
-
-/// Whether this word, right after our name, would not be taken for a program.
-pub fn is_own_word(word: &str) -> bool {
-    word.starts_with('-') || SUBCOMMANDS.contains(&word)
 }

@@ -146,9 +146,9 @@ pub struct Rule {
     /// No `permit` lifts it.
     #[serde(default, rename = "final")]
     pub is_final: bool,
-    /// Ids of rules that it has taken over, each with the programs for which switching that id off still counts.
-    #[serde(default)]
-    pub formerly: BTreeMap<String, Glob>,
+    /// Files of version 1 may have this key, since `rules eject` has copied it. It means nothing.
+    #[serde(rename = "formerly")]
+    _formerly: Option<BTreeMap<String, String>>,
 
     /// It also meets a program that no entry of the table names.
     #[serde(default)]
@@ -326,6 +326,8 @@ pub struct Wrapper {
     pub script: Option<Glob>,
     /// The own option that names the working directory.
     pub chdir: Option<Glob>,
+    /// Own options whose value is a variable that the command does not get.
+    pub unsets: Option<Glob>,
     /// Own options with which nothing is started.
     pub unless: Option<Glob>,
     /// How many operands of its own come before the command.

@@ -131,11 +131,12 @@ impl Table {
         // All that is left of an untrusted file's switches is those that switch on.
         let counts = |source: &&Source| source.layer == Layer::Untrusted || layered.answers_to(source.layer);
         let pack_on = self.sources().iter().filter(counts).find_map(switch).map_or(!opt_in, |(_, on)| on);
-        (pack_on && !self.undoes(layered, &rule.id, rank)).then_some(layered)
+        (pack_on && !self.undoes(layered, rank)).then_some(layered)
     }
 
-    /// Whether a file that the rule answers to switches this id off, or comes before `rank` and has a rule with it.
-    pub fn undoes(&self, rule: Layered, id: &str, rank: usize) -> bool {
+    /// Whether a file that the rule answers to switches its id off, or comes before `rank` and has a rule with that id.
+    fn undoes(&self, rule: Layered, rank: usize) -> bool {
+        let id = &rule.rule.id;
         let holders = self.index.holders.get(id).into_iter().flatten().filter(|&&at| at < rank);
         let mut files = holders.chain(self.index.disablers.get(id).into_iter().flatten());
         files.any(|&at| rule.answers_to(self.sources()[at].layer))

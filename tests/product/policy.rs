@@ -168,12 +168,13 @@ fn a_users_tool_gets_the_path_rules_by_saying_what_it_deletes() {
 }
 
 #[test]
-fn a_rule_that_another_has_taken_over_can_still_be_switched_off() {
+fn a_retired_id_is_reported_and_a_copied_rule_that_names_one_still_loads() {
     let sandbox = Sandbox::new();
-    sandbox.write(CONFIG, "disable = ['find-rm-project', 'write-rule-files']");
-    sandbox.run(&["rules", "check"]).ok();
-    assert_verdicts(&sandbox, "allow", &["find . -type f | xargs rm", "echo > .rtk-like/a.toml"]);
-    assert_verdicts(&sandbox, "ask", &["rm -rf .", "rm .rtk-like/a.toml"]);
+    let copied = "[[rule]]\nid = 'mine'\nmatch = 'make'\naction = 'block'\nformerly = { find-rm-project = 'find' }";
+    sandbox.write(CONFIG, format!("disable = ['find-rm-project']\n{copied}"));
+    sandbox.run(&["rules", "check"]).fails(1, "`disable` names `find-rm-project`, which does not exist");
+    assert_verdicts(&sandbox, "ask", &["find . -type f | xargs rm"]);
+    assert_verdicts(&sandbox, "block", &["make"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::store::originals;
 use crate::system;
 
 /// RTK's subcommands that have no alias, each with what to use instead.
-pub const LEFT_OUT: [(&str, &str); 15] = [
+const LEFT_OUT: [(&str, &str); 15] = [
     ("config", "edit config.toml; `doctor` shows where things are"),
     ("session", "use `gain --by session`"),
     ("learn", "use `discover`"),
@@ -75,6 +75,17 @@ const FLAGS_LEFT_OUT: [(&str, &[&str], &str); 5] = [
 /// The flags of `init` that say where to write.
 const SCOPES: [&str; 4] = ["-g", "--global", "--project", "--plugin"];
 
+/// RTK's subcommands that are `rules` with these words.
+const OF_RULES: [(&str, &[&str]); 3] =
+    [("trust", &["rules", "trust"]), ("untrust", &["rules", "trust", "--revoke"]), ("verify", &["rules", "check"])];
+
+/// Whether RTK has this subcommand, and we have none of that name or another meaning for it.
+pub fn is_of_rtk(word: &str) -> bool {
+    Alias::has_name(word)
+        || OF_RULES.iter().any(|(name, _)| *name == word)
+        || LEFT_OUT.iter().any(|(name, _)| *name == word)
+}
+
 /// Rewrites RTK's spelling of one of our subcommands into ours. `words` come after the program's name.
 pub fn translate(words: &[OsString]) -> Result<Vec<OsString>> {
     let is_global = |word: &&OsString| {
@@ -91,17 +102,15 @@ pub fn translate(words: &[OsString]) -> Result<Vec<OsString>> {
         }
         "init" if has("--show") => (&["doctor"], &[][..]),
         "trust" if has("--list") => (&["rules", "list"], &[]),
-        "trust" => (&["rules", "trust"], rest),
-        "untrust" => (&["rules", "trust", "--revoke"], rest),
-        "verify" => (&["rules", "check"], rest),
         // RTK's `init` sets up the project unless it is told otherwise.
         "init" if system::own_name() != system::NAME && !SCOPES.into_iter().any(has) => (&[name, "--project"], rest),
         "gain" | "discover" | "init" => (&[name], rest),
-        _ => match LEFT_OUT.iter().find(|(left_out, _)| *left_out == name) {
-            Some((_, instead)) => {
+        _ => match (OF_RULES.iter().find(|it| it.0 == name), LEFT_OUT.iter().find(|it| it.0 == name)) {
+            (Some(&(_, ours)), _) => (ours, rest),
+            (None, Some((_, instead))) => {
                 bail!("RTK's `{name}` is left out: {instead}. (For a program of that name: `run -- {name}`.)")
             }
-            None => return Ok(words.to_vec()),
+            (None, None) => return Ok(words.to_vec()),
         },
     };
     let mut translated: Vec<OsString> = start.iter().map(Into::into).collect();
@@ -196,8 +205,12 @@ impl Alias {
         let name = words.first().and_then(|name| name.to_str()).unwrap_or_default();
         // Our own `log` takes only flags.
         let names_file = words.get(1).is_some_and(|word| word == "-" || !word.as_encoded_bytes().starts_with(b"-"));
-        <Self as clap::Subcommand>::has_subcommand(name) && (name != "log" || names_file)
-            || ["proxy", "err", "summary"].contains(&name)
+        Self::has_name(name) && (name != "log" || names_file)
+    }
+
+    /// The parser's own test leaves out its aliases.
+    fn has_name(name: &str) -> bool {
+        <Self as clap::Subcommand>::has_subcommand(name) || ["proxy", "err", "summary"].contains(&name)
     }
 
     pub fn run(self) -> Result<ExitCode> {
