@@ -11,6 +11,8 @@ mod table {
     pub mod operation;
     pub mod pattern;
     pub mod schema;
+    pub mod tool;
+    pub mod wrapper;
 }
 
 #[path = "src/shell"]
@@ -105,8 +107,14 @@ fn entries_of(file: File) -> Vec<Entry> {
         Entry::Rule { rule: Box::new(rule), pack: file.pack.clone(), opt_in: file.opt_in }
     });
     let tools = file.tool.into_iter().map(|tool| Entry::Tool(Box::new(tool)));
-    let wrappers = file.wrapper.into_iter().map(|wrapper| Entry::Wrapper(Box::new(wrapper)));
-    let operations = file.operation.into_iter().map(|operation| Entry::Operation(Box::new(operation)));
+    let wrappers = file.wrapper.into_iter().map(|mut wrapper| {
+        wrapper.examples = Examples::default();
+        Entry::Wrapper(Box::new(wrapper))
+    });
+    let operations = file.operation.into_iter().map(|mut operation| {
+        operation.examples = Examples::default();
+        Entry::Operation(Box::new(operation))
+    });
     let cmdlets = file.cmdlet.into_iter().map(|cmdlet| Entry::Cmdlet(Box::new(cmdlet)));
     rules.chain(tools).chain(wrappers).chain(operations).chain(cmdlets).collect()
 }

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, safe};
-use crate::decide::{Context, Finding, Judged, Verdict};
+use crate::decide::{Context, Finding, Judged, Outcome, Verdict};
 use crate::shell::Dialect;
 use crate::system;
 
@@ -39,6 +39,8 @@ struct Explanation {
     reason: Option<String>,
     /// What a `warn` rule says.
     warning: Option<String>,
+    /// The line after `replace` rules, which is the one that has been judged.
+    replaced: Option<String>,
     commands: Vec<Finding>,
     problems: Vec<String>,
 }
@@ -48,21 +50,22 @@ impl Args {
         let context = Context::here();
         let judged = Judged::in_dialect(&context.table, &context.place, self.shell, &self.line);
         let proxy = system::name_on_path();
-        let (decision, command, rule, reason) = match (judged.objection(), judged.rewrite(proxy)) {
-            (Some(objection), _) => (objection.verdict, None, Some(objection.rule), Some(objection.reason)),
-            (None, Some(rewrite)) => (Verdict::Allow, Some(rewrite.line), rewrite.rule, None),
-            (None, None) => {
-                (Verdict::Allow, None, None, judged.limit().map(|limit| format!("Not rewritten: {limit}.")))
-            }
+        let outcome = judged.outcome(proxy);
+        let decision = outcome.verdict();
+        let Outcome { objection, warning, replaced, line, rule } = outcome;
+        let (command, rule, reason) = match (objection, line) {
+            (Some(objection), _) => (None, Some(objection.rule), Some(objection.reason)),
+            (None, Some(line)) => (Some(line), rule, None),
+            (None, None) => (None, None, judged.limit().map(|limit| format!("Not rewritten: {limit}."))),
         };
         let problems = context.table.problems().iter().map(ToString::to_string).collect();
-        let warning = judged.warning().map(|warning| warning.reason);
         let explanation = Explanation {
             decision,
             command,
             rule,
             reason,
-            warning,
+            warning: warning.map(|warning| warning.reason),
+            replaced: replaced.map(|replaced| replaced.line),
             commands: judged.findings(proxy.is_some()),
             problems,
         };
@@ -87,6 +90,9 @@ fn print(explanation: &Explanation, context: &Context) -> Result<()> {
         if !why.is_empty() {
             writeln!(out, "{indent}  {}", safe(why.trim()))?;
         }
+    }
+    if let (Some(line), None) = (&explanation.replaced, &explanation.command) {
+        writeln!(out, "\nreplaced by: {}", line.lines().map(safe).collect::<Vec<_>>().join("\n"))?;
     }
     let style = [GOOD, WARN, BAD][explanation.decision as usize];
     let verdict = format!("\n{style}{}{style:#}", explanation.decision.word());

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::terminal::{complain, report_problems};
-use crate::decide::{Context, Judged, Objection, Verdict};
+use crate::decide::{Context, Judged, Objection, Outcome, Verdict};
 use crate::run::{self, Judge, Ruling};
 use crate::store::ledger::{self, Kind, Record};
 use crate::{hosts, output, system};
@@ -16,7 +16,7 @@ Exit status:
   0  rewritten; the new line is on stdout
   1  unchanged; nothing is on stdout
   2  blocked; the reason is on stderr
-  3  policy asks; the line as it was is on stdout, the reason on stderr";
+  3  policy asks; the line to run is on stdout, the reason on stderr";
 
 /// Print a line as a hook would rewrite it, for hook scripts of your own
 #[derive(clap::Args)]
@@ -40,9 +40,15 @@ impl Args {
         }
         report_problems(&context);
         let judged = context.judge(&line);
-        let (status, printed) = match judged.objection() {
-            Some(objection) => stopped(&context, &line, &judged, objection),
-            None => judged.rewrite(system::name_on_path()).map_or((1, None), |rewrite| (0, Some(rewrite.line))),
+        let Outcome { objection, replaced, line: changed, .. } = judged.outcome(system::name_on_path());
+        if let Some(replaced) = &replaced {
+            complain(replaced.told.trim_start_matches(system::NAME).trim_start_matches(": "));
+        }
+        let running = replaced.as_ref().map_or(&line, |replaced| &replaced.line);
+        let (status, printed) = match objection.map(|objection| stopped(&context, running, &judged, objection)) {
+            Some(Verdict::Block) => (2, None),
+            Some(Verdict::Ask) => (3, Some(running.clone())),
+            Some(Verdict::Allow) | None => (u8::from(changed.is_none()), changed),
         };
         if let Some(limit) = judged.past_limit().filter(|_| status == 1) {
             complain(format_args!("not rewritten: {limit}"));
@@ -54,7 +60,8 @@ impl Args {
     }
 }
 
-fn stopped(context: &Context, line: &str, judged: &Judged, objection: Objection) -> (u8, Option<String>) {
+/// Gives what is left of the objection after any permit.
+fn stopped(context: &Context, line: &str, judged: &Judged, objection: Objection) -> Verdict {
     let log = |decision: &str, permit: Option<&str>| {
         let ([command, decision, rule], permit) =
             ([line, decision, &objection.rule].map(ledger::text), permit.map(Into::into));
@@ -64,12 +71,12 @@ fn stopped(context: &Context, line: &str, judged: &Judged, objection: Objection)
     match run::ruling(context, line, &objection, judge) {
         Ruling::Permitted(id) => {
             log("allow", Some(&id));
-            (1, None)
+            Verdict::Allow
         }
         Ruling::Stopped(advice) => {
             log(objection.verdict.word(), None);
             complain(format_args!("{}{advice}", objection.reason));
-            if objection.verdict == Verdict::Block { (2, None) } else { (3, Some(line.to_owned())) }
+            objection.verdict
         }
     }
 }

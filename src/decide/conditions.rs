@@ -8,7 +8,9 @@ use regex::bytes::Regex;
 use super::invocation::{Invocation, is_harmless};
 use super::place::Place;
 use super::resource::acts_on;
-use crate::table::{Arguments, Glob, Layer, Layered, Matched, Rule, Table, Tool, is_listed, with_regex};
+use crate::table::{
+    Action, Arguments, Glob, Layer, Layered, Matched, Patterns, Rule, Table, Tool, is_listed, with_regex,
+};
 
 /// How many neighbouring invocations are looked at, which keeps a very long pipeline linear.
 const NEIGHBOURS: usize = 64;
@@ -43,7 +45,8 @@ impl<'a> Subject<'a> {
             return None;
         }
         // A bare `> file` has no words, and writes all the same.
-        let is_wordless = arguments.words.is_empty() && !(rule.writes.is_empty() && rule.does.is_empty());
+        let is_about_paths = !(rule.writes.is_empty() && rule.does.is_empty() && rule.reads.is_empty());
+        let is_wordless = arguments.words.is_empty() && is_about_paths;
         let is_unknown =
             || rule.unknown_programs && !arguments.words.is_empty() && !self.table.knows(arguments.program());
         let unnamed = || (is_wordless || is_unknown()).then_some(Matched { last_word: 0 });
@@ -51,7 +54,8 @@ impl<'a> Subject<'a> {
         let operands = arguments.further(matched);
         // `ls --help > file` writes the file all the same.
         let is_waived = |by_redirect: bool| {
-            !by_redirect && rule.action.is_policy() && !rule.always && is_harmless(arguments, tools)
+            let is_waivable = rule.action.is_policy() && rule.action != Action::Replace && !rule.always;
+            !by_redirect && is_waivable && is_harmless(arguments, tools)
         };
         let paths_hold = || {
             if rule.does.is_empty() {
@@ -64,22 +68,50 @@ impl<'a> Subject<'a> {
             && paths_hold()
             && (rule.text.is_empty() || self.text_holds(rule, arguments, operands))
             && !(rule.spare_tests && self.is_about_tests(rule, arguments, operands))
-            && rule.branch.as_ref().is_none_or(|branches| {
-                self.place.branch(&invocation.surroundings.cwd).is_some_and(|branch| branches.matches(&branch))
-            });
+            && (rule.reads.is_empty() || self.reads_hold(rule))
+            && self.environment_holds(rule)
+            && !(rule.action == Action::Replace && self.is_replaced_already(rule));
         holds.then_some(matched)
     }
 
-    /// The conditions on what it reads and what it feeds.
+    /// The conditions on its variables, its target and its branch.
+    fn environment_holds(&self, rule: &Rule) -> bool {
+        let Invocation { environment, targets, branches, surroundings, .. } = self.invocation();
+        let any_fits = |glob: &Glob, values: &[String]| values.iter().any(|value| glob.matches(value));
+        let has = |(name, glob): (&String, &Glob)| {
+            environment.iter().any(|(it, values)| it == name && any_fits(glob, values))
+        };
+        rule.env.iter().all(has)
+            && rule.target.as_ref().is_none_or(|glob| any_fits(glob, targets))
+            && rule.branch.as_ref().is_none_or(|glob| match branches {
+                Some(switched_to) => any_fits(glob, switched_to),
+                None => any_fits(glob, self.place.branch(&surroundings.cwd).as_slice()),
+            })
+    }
+
+    /// Whether the latest of the earlier commands that fit either of the patterns fits only the first.
+    fn comes_after(&self, wanted: &Patterns, cancelling: &Patterns) -> bool {
+        for earlier in self.all[..self.index].iter().rev().take(NEIGHBOURS) {
+            if earlier.arguments.matches_any(cancelling).is_some() {
+                return false;
+            } else if earlier.arguments.matches_any(wanted).is_some() {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The conditions on the commands around it.
     fn neighbours_hold(&self, rule: &Rule) -> bool {
         let Invocation { surroundings, code_sources, .. } = self.invocation();
         let input = &surroundings.input;
         rule.piped.is_none_or(|piped| if piped { input.piped } else { !input.piped && !input.redirected })
+            && (rule.after.0.is_empty() || self.comes_after(&rule.after, &rule.not_after))
             && rule.feeds.as_ref().is_none_or(|programs| self.feeds(programs))
             && rule.runs_output_of.as_ref().is_none_or(|programs| self.any_is(code_sources, programs))
     }
 
-    fn is_guarded(&self, rule: &Rule, globs: &[Glob], path: &str) -> bool {
+    pub fn is_guarded(&self, rule: &Rule, globs: &[Glob], path: &str) -> bool {
         let fits = |globs: &[Glob]| {
             globs.iter().flat_map(|glob| self.table.path_globs(glob)).any(|glob| self.place.fits(glob, path))
         };
@@ -111,7 +143,11 @@ impl<'a> Subject<'a> {
         let chosen = rule.last_path.map_or(operands, |wanted| if wanted { last } else { others });
         // Given no path, `find` and `ls` work on the folder that they are in.
         let here = operands.is_empty().then_some(".");
-        let mut paths = chosen.iter().map(|&index| arguments.words[index].as_str()).chain(here);
+        let mut paths = chosen
+            .iter()
+            .map(|&index| arguments.words[index].as_str())
+            .chain(here)
+            .chain(invocation.input_file.as_deref());
         paths.any(|path| !path.is_empty() && self.is_guarded(rule, &rule.paths, &invocation.surroundings.resolve(path)))
     }
 

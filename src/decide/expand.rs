@@ -44,6 +44,8 @@ pub struct Field {
     pub is_a_value: bool,
     /// The invocations whose output is substituted into it.
     pub sources: Range<usize>,
+    /// It is another each time that a loop, `xargs` or `find` runs its command.
+    pub varies: bool,
 }
 
 impl Field {
@@ -81,13 +83,14 @@ impl Expander<'_> {
     /// The words that a command's argument becomes.
     pub fn fields(&self, word: &Word) -> Vec<Field> {
         let (texts, sources) = self.alternatives(word, true);
-        let fixed = word.is_fixed();
+        let (fixed, varies) = (word.is_fixed(), word.parts.iter().any(|part| self.varies(part)));
         let field = |text: &str| Field {
             text: text.to_owned(),
             span: Some(word.span.clone()),
             fixed,
             is_a_value: !matches!(word.parts.first(), Some(Part::Bare(_))),
             sources: sources.clone(),
+            varies,
         };
         let is_list = |part: &Part| matches!(part, Part::Variable { name, .. } if name == ARGUMENTS);
         let is_quoted = |part: &Part| matches!(part, Part::Quoted(_)) || self.dialect == Dialect::PowerShell;
@@ -103,7 +106,17 @@ impl Expander<'_> {
     pub fn single(&self, word: &Word) -> Field {
         let (texts, sources) = self.alternatives(word, false);
         let text = texts.into_iter().next().unwrap_or_default();
-        Field { text, span: Some(word.span.clone()), fixed: word.is_fixed(), is_a_value: true, sources }
+        Field { text, span: Some(word.span.clone()), fixed: word.is_fixed(), is_a_value: true, sources, varies: false }
+    }
+
+    fn varies(&self, part: &Part) -> bool {
+        match part {
+            Part::Variable { name, .. } if name != ARGUMENTS => self
+                .scopes
+                .get(self.scope, name)
+                .is_some_and(|values| values.len() > 1 || values.iter().any(|it| it.contains('*'))),
+            _ => false,
+        }
     }
 
     fn alternatives(&self, word: &Word, splits: bool) -> (Vec<String>, Range<usize>) {

@@ -15,6 +15,11 @@ impl<'t> Invocation<'t> {
         self.pipe_filter().is_some_and(|filter| !self.counts(filter))
     }
 
+    /// Whether it copies its input, of any kind, to the files that it is given.
+    pub fn writes_its_input(&self) -> bool {
+        self.filter().is_some_and(|filter| filter.files == Some(Files::Save))
+    }
+
     /// Whether it copies its pipe to the files that it is given.
     pub fn saves_its_input(&self) -> bool {
         self.pipe_filter().is_some_and(|filter| filter.files == Some(Files::Save))
@@ -27,6 +32,19 @@ impl<'t> Invocation<'t> {
                 self.files(filter)
             }
             _ => &[],
+        }
+    }
+
+    /// Whether it passes on all of its pipe but what fits a pattern.
+    pub fn only_leaves_out(&self) -> bool {
+        self.pipe_filter().is_some_and(|filter| self.has(filter.inverts.as_ref()) && !self.counts(filter))
+    }
+
+    /// Its operands without a filter's pattern or script, also where it reads no pipe.
+    pub fn operands_after_script(&self) -> &[usize] {
+        match self.tools.iter().rev().find_map(|tool| tool.filter.as_ref()) {
+            Some(filter) => self.files(filter),
+            None => &self.arguments.operands,
         }
     }
 

@@ -42,6 +42,16 @@ pub struct Invocation<'t> {
     pub touches: Vec<Touch>,
     pub losses: Vec<Loss>,
     pub is_in_the_background: bool,
+    /// It is a command of a loop again, with another value.
+    pub is_a_later_turn: bool,
+    /// The file after its `<`, as it was typed.
+    pub input_file: Option<String>,
+    /// The values of the variables that rules ask about.
+    pub environment: Vec<(String, Vec<String>)>,
+    /// What it may act on, if a rule asks about that.
+    pub targets: Vec<String>,
+    /// The branches that it may run on, if the line has switched.
+    pub branches: Option<Vec<String>>,
     /// The line itself has made the folder that it runs in.
     pub is_in_a_new_folder: bool,
     /// The databases that its arguments name, or else its environment.
@@ -92,6 +102,11 @@ impl<'t> Invocation<'t> {
             touches: Vec::new(),
             losses: Vec::new(),
             is_in_the_background: false,
+            is_a_later_turn: false,
+            input_file: None,
+            environment: Vec::new(),
+            targets: Vec::new(),
+            branches: None,
             is_in_a_new_folder: false,
             databases: Vec::new(),
             forks_itself: false,
@@ -144,6 +159,11 @@ impl<'t> Invocation<'t> {
                 self.output = Input { text: input.text.clone(), listed: input.listed, ..Input::default() };
                 return;
             }
+            // All but a few of a listing is as good as all.
+            _ if input.listed && self.only_leaves_out() => {
+                self.output = Input { text: input.text.clone(), listed: true, ..Input::default() };
+                return;
+            }
             _ => None,
         };
         self.output.text = text.map(Into::into);
@@ -170,6 +190,11 @@ impl<'t> Invocation<'t> {
         let has_globals = self.tools.iter().any(|tool| tool.global.is_some() || tool.skip.is_some());
         let start = self.arguments.operands.first().copied().filter(|_| has_globals).unwrap_or(1);
         std::iter::once(self.program().to_owned()).chain(self.arguments.words.iter().skip(start).cloned()).collect()
+    }
+
+    /// What a message calls it.
+    pub fn quoted(&self) -> String {
+        if self.arguments.words.is_empty() { "this redirect".to_owned() } else { format!("`{}`", self.display()) }
     }
 
     /// Its words as a person would type them, cut to a readable length.

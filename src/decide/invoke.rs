@@ -36,15 +36,31 @@ impl<'t> Walk<'t> {
         invocation.code_sources = fields.first().map_or(0..0, |first| first.sources.clone());
         invocation.note_output(fields);
         invocation.note_databases(&self.scopes);
+        invocation.branches = self.disk.switched_to(&invocation.surroundings).cloned();
+        self.note_environment(&mut invocation);
         self.note_touches(&mut invocation);
+        self.note_collision(&mut invocation, fields);
+        if !invocation.touches.is_empty() && invocation.writes_its_input() {
+            for touch in &invocation.touches {
+                self.disk.write(touch, invocation.surroundings.input.text.as_ref());
+            }
+        }
         self.assigned.extend(builtins::apply(&invocation, fields, self.place, &mut self.scopes));
         let index = self.invocations.len();
         self.invocations.push(invocation);
+        self.note_script(index, fields, wrapping.as_ref().and_then(|(_, wrapped)| wrapped.file));
         self.call(index, fields);
         if let Some((wrapper, wrapped)) = wrapping {
             self.descend(index, wrapper, wrapped, fields);
         }
         self.invocations[index].descendants_end = self.invocations.len();
+    }
+
+    /// Marks the invocations from `first` on.
+    pub fn mark_turn(&mut self, first: usize, is_a_later_turn: bool) {
+        if is_a_later_turn {
+            self.invocations[first..].iter_mut().for_each(|invocation| invocation.is_a_later_turn = true);
+        }
     }
 
     fn note_touches(&mut self, invocation: &mut Invocation<'t>) {
@@ -151,27 +167,30 @@ impl<'t> Walk<'t> {
         inner: &Surroundings,
     ) {
         let words = supply.map(Input::words).unwrap_or_default();
-        let mut start = |command: &[Field]| {
+        let mut start = |command: &[Field], is_a_later_turn: bool| {
             self.work += cost(command);
             if !self.is_spent() {
+                let first = self.invocations.len();
                 self.invoke(command, inner.clone());
+                self.mark_turn(first, is_a_later_turn);
             }
             !self.is_spent()
         };
         if words.is_empty() || !command.iter().any(|field| field.text.contains(placeholder)) {
             let more = words.into_iter().filter(|_| appends).map(Field::of);
-            start(&command.iter().cloned().chain(more).collect::<Vec<_>>());
+            start(&command.iter().cloned().chain(more).collect::<Vec<_>>(), false);
             return;
         }
+        let varies = words.len() > 1 || words[0].contains('*');
         for (turn, word) in words.into_iter().enumerate() {
             let fill = |field: &Field| {
                 if field.text.contains(placeholder) {
-                    Field::of(field.text.replacen(placeholder, word, MOST_WORDS))
+                    Field { varies, ..Field::of(field.text.replacen(placeholder, word, MOST_WORDS)) }
                 } else {
                     Field { span: field.span.clone().filter(|_| turn == 0), ..field.clone() }
                 }
             };
-            if !start(&command.iter().map(fill).collect::<Vec<_>>()) {
+            if !start(&command.iter().map(fill).collect::<Vec<_>>(), turn > 0) {
                 return;
             }
         }

@@ -7,6 +7,7 @@ mod context;
 // The bash of macOS is too old for it.
 #[cfg(all(test, target_os = "linux"))]
 mod differential;
+mod environment;
 mod exact;
 mod examples;
 mod exception;
@@ -18,9 +19,12 @@ mod invocation;
 mod invoke;
 #[cfg(test)]
 mod lines;
+mod listing;
 mod loss;
+mod mistake;
 mod mixed;
 mod objection;
+mod outcome;
 mod path;
 mod pipeline;
 mod place;
@@ -31,11 +35,16 @@ mod producer;
 #[cfg(test)]
 mod properties;
 mod read_back;
+mod reading;
+mod replace;
 mod resource;
+mod reword;
 mod rewrite;
 mod scopes;
+mod scripts;
 mod secrets;
 mod selection;
+mod slips;
 mod surroundings;
 mod tap;
 mod touch;
@@ -52,10 +61,12 @@ use std::rc::Rc;
 use serde::Serialize;
 
 pub use context::Context;
-pub use examples::check_examples;
+pub use examples::{check_examples, check_operation, check_test, check_wrapper};
 pub use loss::{Fate, Loss, Part};
 pub use objection::{Objection, Verdict};
+pub use outcome::Outcome;
 pub use place::Place;
+pub use replace::Replaced;
 pub use rewrite::{Rewrite, Role};
 pub use selection::{Selection, Step, is_unknown};
 pub use tap::{Filtering, Telling};
@@ -82,6 +93,7 @@ pub struct Judged<'t> {
     met: Vec<Met<'t>>,
     unread: Vec<Unread>,
     assigned: Vec<(String, String)>,
+    started: Vec<scripts::Started>,
     /// For each invocation, whether a later stage of its pipeline keeps its text from the agent.
     consumed: Vec<bool>,
     /// For each invocation that prints only saved output, where that came from.
@@ -136,12 +148,25 @@ impl<'t> Judged<'t> {
     }
 
     fn new(table: &'t Table, place: &'t Place, text: &'t str, line: Option<Rc<Line>>, walk: Walk<'t>) -> Self {
-        let Walk { invocations, unread, assigned, .. } = walk;
+        let Walk { invocations, unread, assigned, started, .. } = walk;
         let subjects = (0..invocations.len()).map(|index| Subject { table, place, all: &invocations, index });
         let met = subjects.map(|subject| Met::of(table, subject)).collect();
         let consumed = exact::consumed(&invocations);
         let read_back = HashMap::new();
-        Self { table, place, text, line, invocations, met, unread, assigned, consumed, read_back, has_ended: false }
+        Self {
+            table,
+            place,
+            text,
+            line,
+            invocations,
+            met,
+            unread,
+            assigned,
+            started,
+            consumed,
+            read_back,
+            has_ended: false,
+        }
     }
 
     /// The same line for a hook that sees its finished result. A server, a watcher or a question has ended by then, so

@@ -32,7 +32,7 @@ pub struct Objection {
 impl Verdict {
     fn of(action: Action) -> Self {
         match action {
-            Action::Block => Self::Block,
+            Action::Block | Action::Replace => Self::Block,
             Action::Ask => Self::Ask,
             _ => Self::Allow,
         }
@@ -48,21 +48,22 @@ impl Verdict {
 }
 
 impl Objection {
-    pub(super) fn new(action: Action, rule: &str, command: &str, reason: Option<&str>, is_final: bool) -> Self {
+    pub(super) fn new(action: Action, rule: &str, subject: &str, reason: Option<&str>, is_final: bool) -> Self {
         let stops = match action {
-            Action::Block => "blocks",
+            Action::Block | Action::Replace => "blocks",
             Action::Ask => "wants approval for",
             _ => "warns about",
         };
-        let command = if command.is_empty() { "this redirect".to_owned() } else { format!("`{command}`") };
         let reason = reason.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
         // A rule from a project that nobody has read may say anything.
-        let reason = safe(format!("Rule `{rule}` {stops} {command}. {reason}").trim_end());
+        let reason = safe(format!("Rule `{rule}` {stops} {subject}. {reason}").trim_end());
         Self { verdict: Verdict::of(action), rule: rule.to_owned(), reason, is_final }
     }
 
-    pub(super) fn of(Layered { rule, pinned, .. }: Layered, invocation: &Invocation) -> Self {
-        Self::new(rule.action, &rule.id, &invocation.display(), rule.reason.as_deref(), pinned || rule.is_final)
+    /// `script` names the script that the command is in.
+    pub(super) fn of(Layered { rule, pinned, .. }: Layered, invocation: &Invocation, script: Option<&str>) -> Self {
+        let subject = invocation.quoted() + &script.map(|name| format!(" in {name}")).unwrap_or_default();
+        Self::new(rule.action, &rule.id, &subject, rule.reason.as_deref(), pinned || rule.is_final)
     }
 
     /// The stricter of the two; of equals, the first.
@@ -87,7 +88,7 @@ impl Objection {
 /// What policy makes of one command.
 #[derive(Default)]
 pub struct Policed<'t> {
-    /// The `block`, `ask` and `warn` rules that it meets, in that order.
+    /// The `block` and `replace` rules that it meets, then those that ask, then those that warn.
     pub met: Vec<Layered<'t>>,
     /// An `allow` rule that has spared it another.
     pub exception: Option<Layered<'t>>,
@@ -95,6 +96,9 @@ pub struct Policed<'t> {
 
 pub fn police<'t>(subject: Subject, rules: &[Layered<'t>]) -> Policed<'t> {
     let mut policed = Policed::default();
+    if subject.invocation().surroundings.is_passed_over {
+        return policed;
+    }
     for &rule in rules.iter().filter(|it| it.rule.action.is_policy() && subject.meets(**it).is_some()) {
         match subject.exception(rule, rules) {
             Some(exception) => policed.exception = Some(exception),

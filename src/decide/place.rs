@@ -1,13 +1,16 @@
 //! Where a line runs: the folders that its paths are resolved against and compared with.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Context;
 
 use super::path::{below, comparable, has_drive, is_absolute, is_of_windows, resolve};
 use crate::system::{self, Checkout, Folders};
-use crate::table::{Glob, Table, path_ends_with, path_matches};
+use crate::table::{Glob, Table, path_ends_with, path_matches, read};
+
+const USUAL_BRANCH: &str = "main";
 
 pub struct Place {
     pub cwd: String,
@@ -17,8 +20,13 @@ pub struct Place {
     state: String,
     ignores_case: bool,
     project: OnceCell<Option<String>>,
-    /// Nothing is read from the disk.
-    is_made_up: bool,
+    /// With this, nothing is read from the disk or the environment.
+    made_up: Option<MadeUp>,
+}
+
+struct MadeUp {
+    branch: String,
+    variables: BTreeMap<String, String>,
 }
 
 /// What is at a path.
@@ -39,7 +47,7 @@ impl Place {
             state: text(&folders.state),
             ignores_case: system::IGNORES_CASE,
             project: OnceCell::new(),
-            is_made_up: false,
+            made_up: None,
         }
     }
 
@@ -48,10 +56,19 @@ impl Place {
         Self::made_up("/home/dev", "/tmp", false)
     }
 
+    /// The same, on another branch and with these variables.
+    pub fn example_with(branch: Option<&str>, variables: BTreeMap<String, String>) -> Self {
+        Self {
+            made_up: Some(MadeUp { branch: branch.unwrap_or(USUAL_BRANCH).to_owned(), variables }),
+            ..Self::example()
+        }
+    }
+
     pub(super) fn made_up(home: &str, temp: &str, ignores_case: bool) -> Self {
         let place = Self::new(&Folders::under(home.as_ref()), &Path::new(home).join("project"));
         let project = OnceCell::from(Some(place.cwd.clone()));
-        Self { project, temp: temp.to_owned(), ignores_case, is_made_up: true, ..place }
+        let made_up = Some(MadeUp { branch: USUAL_BRANCH.to_owned(), variables: BTreeMap::new() });
+        Self { project, temp: temp.to_owned(), ignores_case, made_up, ..place }
     }
 
     /// The repository around the working directory, or else that directory; but never home or a folder above it.
@@ -76,12 +93,48 @@ impl Place {
     }
 
     fn checkout(&self, folder: &str) -> Option<Checkout> {
-        Checkout::around(Some(Path::new(folder)).filter(|folder| folder.is_absolute() && !self.is_made_up)?)
+        Checkout::around(self.on_disk(folder)?)
+    }
+
+    fn on_disk<'p>(&self, path: &'p str) -> Option<&'p Path> {
+        Some(Path::new(path)).filter(|path| path.is_absolute() && self.made_up.is_none())
+    }
+
+    /// The top of the repository around a folder. Where none is seen, the folder stands for itself or the project.
+    pub fn repository(&self, folder: &str) -> String {
+        let project = self.project().filter(|project| self.holds(project, folder));
+        self.checkout(folder).map_or_else(|| project.unwrap_or(folder).to_owned(), |checkout| text(&checkout.root))
+    }
+
+    /// One of those that the hook was started with.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        match &self.made_up {
+            Some(made_up) => made_up.variables.get(name).cloned(),
+            None => std::env::var(name).ok(),
+        }
+    }
+
+    /// The text of a small file.
+    pub fn text(&self, path: &str) -> Option<String> {
+        read::text(self.on_disk(path)?).ok()?
+    }
+
+    pub fn names_in(&self, folder: &str, most: usize) -> Vec<String> {
+        let entries = self.on_disk(folder).and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        entries.take(most).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+    }
+
+    /// A resolved path as a message gives it.
+    pub fn shortened<'p>(&self, path: &'p str) -> &'p str {
+        below(&self.cwd, path).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
     }
 
     /// The git branch that is checked out in a folder.
     pub fn branch(&self, folder: &str) -> Option<String> {
-        if self.is_made_up { Some("main".to_owned()) } else { self.checkout(folder)?.branch() }
+        match &self.made_up {
+            Some(made_up) => Some(made_up.branch.clone()),
+            None => self.checkout(folder)?.branch(),
+        }
     }
 
     pub fn has_branch(&self, folder: &str, name: &str) -> bool {
@@ -89,8 +142,7 @@ impl Place {
     }
 
     pub fn entry(&self, path: &str) -> Option<Entry> {
-        let path = Some(Path::new(path)).filter(|path| path.is_absolute() && !self.is_made_up)?;
-        Some(match path.symlink_metadata().ok()?.file_type() {
+        Some(match self.on_disk(path)?.symlink_metadata().ok()?.file_type() {
             kind if kind.is_dir() => Entry::Folder,
             kind if kind.is_symlink() => Entry::Link,
             _ => Entry::File,
@@ -100,7 +152,7 @@ impl Place {
     /// Where a path of the project really is, if a link takes it outside. Its last name counts only if it is `entered`.
     pub fn behind_links(&self, path: &Path, entered: bool) -> Option<String> {
         let project = Path::new(
-            self.project().filter(|project| self.holds(project, &path.to_string_lossy()) && !self.is_made_up)?,
+            self.project().filter(|project| self.holds(project, &path.to_string_lossy()) && self.made_up.is_none())?,
         );
         let (folder, name) = if entered { (path, "".as_ref()) } else { (path.parent()?, path.file_name()?) };
         let real = folder.canonicalize().ok()?.join(name);

@@ -4,30 +4,47 @@ use super::Judged;
 use super::objection::{Objection, Verdict};
 use super::unread::suspect;
 use super::walk::Unread;
-use crate::table::{AllowList, Layer, Layered};
+use crate::system::safe;
+use crate::table::{Action, AllowList, Layer, Layered};
+
+const EXPLAINED: usize = 16;
 
 impl Judged<'_> {
     /// `None` if the line may run.
     pub fn objection(&self) -> Option<Objection> {
         let broken =
             self.table.problems().first().and_then(|problem| Objection::of_fault(self.table, &problem.to_string()));
-        let by_rules = self.by_rules().filter(|objection| objection.verdict != Verdict::Allow);
+        let by_rules = self.by_rules(None).filter(|objection| objection.verdict != Verdict::Allow);
         let lists =
             self.table.sources().iter().filter_map(|source| Some((source.file.allow_list.as_ref()?, source.layer)));
         let unlisted = lists.filter_map(|(list, layer)| self.unlisted(list, layer));
         let unread = suspect(self.table, self.place, &self.unread);
-        let all = broken.into_iter().chain(by_rules).chain(unlisted).chain(unread);
+        let all = broken.into_iter().chain(by_rules).chain(self.objection_to_what_is_replaced(None));
+        let all = all.chain(unlisted).chain(unread).chain(self.objections_in_scripts());
         all.reduce(Objection::or_stricter)
     }
 
     /// The first of the `warn` rules that the line meets.
     pub fn warning(&self) -> Option<Objection> {
-        self.by_rules().find(|objection| objection.verdict == Verdict::Allow)
+        self.by_rules(None).find(|objection| objection.verdict == Verdict::Allow)
     }
 
-    fn by_rules(&self) -> impl Iterator<Item = Objection> {
-        let commands = self.met.iter().zip(&self.invocations);
-        commands.flat_map(|(met, invocation)| met.policy.met.iter().map(|&rule| Objection::of(rule, invocation)))
+    /// Those of every rule but one that replaces. `script` names the script that this line is.
+    pub(super) fn by_rules(&self, script: Option<&str>) -> impl Iterator<Item = Objection> {
+        let mut objections = Vec::new();
+        for (met, invocation) in self.met.iter().zip(&self.invocations) {
+            for &layered in met.policy.met.iter().filter(|it| it.rule.action != Action::Replace) {
+                let mut objection = Objection::of(layered, invocation, script);
+                // Only one reason is shown, and looking for a slip takes a pass over the line.
+                if objections.len() < EXPLAINED
+                    && let Some(mistake) = self.mistake(invocation)
+                {
+                    objection.reason = format!("{} {}", objection.reason, safe(&mistake));
+                }
+                objections.push(objection);
+            }
+        }
+        objections.into_iter()
     }
 
     /// The first command that an allow list does not permit.
@@ -41,7 +58,7 @@ impl Judged<'_> {
         }
         for (index, invocation) in self.invocations.iter().enumerate() {
             if !list.redirects && invocation.has_writes() {
-                return object(&invocation.display(), "The allow list does not permit redirects to files.");
+                return object(&invocation.quoted(), "The allow list does not permit redirects to files.");
             }
             let Some(typed) = invocation.arguments.words.first() else { continue };
             let listed = list.commands.0.iter().any(|pattern| {
@@ -55,7 +72,7 @@ impl Judged<'_> {
                 && !is_local(typed)
                 && list.effects.contains(&self.effect(index));
             if !listed && !by_effect && !self.only_passes_on(index) {
-                return object(&invocation.display(), "It is not on the allow list.");
+                return object(&invocation.quoted(), "It is not on the allow list.");
             }
         }
         None

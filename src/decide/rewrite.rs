@@ -118,7 +118,7 @@ impl Judged<'_> {
     }
 }
 
-fn edited(text: &str, mut edits: Vec<Edit>) -> String {
+pub(super) fn edited(text: &str, mut edits: Vec<Edit>) -> String {
     edits.sort_by_key(|(span, _)| span.start);
     let mut line = String::new();
     let mut copied = 0;

@@ -23,10 +23,10 @@ pub enum Kind {
     Remote,
 }
 
-struct Variable {
+pub struct Variable {
     /// Each value that it may have: a loop's variable has several, and one that the line does not tell has none.
-    values: Vec<String>,
-    exported: bool,
+    pub values: Vec<String>,
+    pub exported: bool,
 }
 
 struct Scope {
@@ -61,6 +61,22 @@ impl Scopes {
                 None => (at, needs_export) = (scope.parent, needs_export || scope.kind == Kind::Program),
             }
         }
+    }
+
+    /// The scope and those around it, as far as they are on one machine.
+    fn chain(&self, scope: usize) -> impl Iterator<Item = &Scope> {
+        std::iter::successors(Some(&self.0[scope]), |scope| (scope.kind != Kind::Remote).then(|| &self.0[scope.parent]))
+    }
+
+    /// The line's latest word on a variable, whether or not that reaches this scope.
+    pub fn nearest(&self, scope: usize, name: &str) -> Option<&Variable> {
+        self.chain(scope).find_map(|scope| scope.variables.get(name))
+    }
+
+    /// All that the line has exported to a program that starts in this scope.
+    pub fn environment(&self, scope: usize) -> Vec<(String, Vec<String>)> {
+        let names = self.chain(scope).flat_map(|scope| scope.variables.keys());
+        names.filter_map(|name| Some((name.clone(), self.exported(scope, name)?.to_vec()))).collect()
     }
 
     pub fn get(&self, scope: usize, name: &str) -> Option<&[String]> {

@@ -27,6 +27,8 @@ pub struct Surroundings {
     pub visible: bool,
     /// It runs in a pipeline or in the background.
     pub forked: bool,
+    /// It is in a script on the disk, in an arm of a `case` that the script's arguments are not seen to choose.
+    pub is_passed_over: bool,
     pub input: Input,
 }
 

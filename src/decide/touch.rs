@@ -1,13 +1,17 @@
 //! What a command does to which paths, by the table's operations and a look at the disk.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 
 use super::expand::MOST_WORDS;
 use super::path::{LONGEST_PATH, UNKNOWN, below, from_home, has_drive, is_absolute, is_everything, resolve};
 use super::place::{Entry, Place};
-use super::surroundings::{ALL_BELOW, Surroundings};
-use crate::table::{Act, Arguments, Chosen, Matched, Operation};
+use super::surroundings::Surroundings;
+use crate::table::{Act, Arguments, Chosen, Matched, Operation, with_regex};
+
+/// A file's text is no longer added to past this length, which keeps a long run of `>>` linear.
+const LONGEST_JOINED: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Touch {
@@ -33,11 +37,18 @@ pub struct Typed<'a> {
 /// The disk as the line has left it so far.
 pub struct Disk<'p> {
     place: &'p Place,
+    /// The paths that hold only what the line has put there.
     made: Vec<String>,
+    /// All that it has made, whatever it has moved there since.
+    ever_made: Vec<String>,
+    /// The files that it has written, each with its text if the line shows that.
+    written: HashMap<String, Option<Rc<str>>>,
+    /// For each repository in which it has switched, the branches that it may be on now.
+    branches: HashMap<String, Vec<String>>,
 }
 
 impl Operation {
-    fn meets(&self, arguments: &Arguments) -> Option<Matched> {
+    pub(super) fn meets(&self, arguments: &Arguments) -> Option<Matched> {
         let matched = arguments.matches_any(&self.patterns)?;
         let has = |glob| arguments.has(glob, matched);
         (self.with.iter().all(has) && !self.unless.iter().any(has)).then_some(matched)
@@ -55,7 +66,56 @@ impl Typed<'_> {
 
 impl<'p> Disk<'p> {
     pub fn new(place: &'p Place) -> Self {
-        Self { place, made: Vec::new() }
+        Self { place, made: Vec::new(), ever_made: Vec::new(), written: HashMap::new(), branches: HashMap::new() }
+    }
+
+    /// Whether the line has made it, or the disk has anything there but a file.
+    pub fn may_be_a_folder(&self, path: &str) -> bool {
+        self.ever_made.iter().any(|made| below(path, made).is_some())
+            || self.place.entry(path).is_some_and(|it| it != Entry::File)
+    }
+
+    /// `None` if the line has not written the file.
+    pub fn written(&self, path: &str) -> Option<Option<Rc<str>>> {
+        self.written.get(path).cloned()
+    }
+
+    /// Notes what a command writes to a file, if the line shows that.
+    pub fn write(&mut self, touch: &Touch, text: Option<&Rc<str>>) {
+        if touch.remote {
+            return;
+        }
+        let earlier = self.written(&touch.path).flatten().filter(|earlier| earlier.len() < LONGEST_JOINED);
+        let whole = match (touch.act, earlier, text) {
+            (Act::Edit, Some(earlier), Some(text)) => Some(format!("{earlier}\n{text}").into()),
+            (Act::Edit, _, None) => return,
+            _ => text.cloned(),
+        };
+        self.written.insert(touch.path.clone(), whole);
+    }
+
+    /// The branches that a folder may be on, if the line has switched there.
+    pub fn switched_to(&self, at: &Surroundings) -> Option<&Vec<String>> {
+        if self.branches.is_empty() || at.remote { None } else { self.branches.get(&self.place.repository(&at.cwd)) }
+    }
+
+    fn branches(&self, at: &Surroundings) -> Vec<String> {
+        self.switched_to(at).cloned().unwrap_or_else(|| self.place.branch(&at.cwd).into_iter().collect())
+    }
+
+    fn switch(&mut self, name: &str, is_certain: bool, at: &Surroundings) {
+        let is_a_branch = is_certain || self.place.has_branch(&at.cwd, name);
+        if at.remote || (!is_a_branch && self.entry(name, at).is_some()) {
+            return;
+        }
+        // A name that is neither a branch nor a file may be either by then, and `-` is whichever came before.
+        let mut branches = if is_a_branch && name != "-" { Vec::new() } else { self.branches(at) };
+        if name == "-" {
+            branches.extend(self.place.branch(&at.cwd));
+        }
+        branches.truncate(MOST_WORDS);
+        branches.push(name.to_owned());
+        self.branches.insert(self.place.repository(&at.cwd), branches);
     }
 
     pub fn is_new(&self, path: &str) -> bool {
@@ -70,7 +130,7 @@ impl<'p> Disk<'p> {
         Touch { act, is_new: !remote && self.is_new(&path), path, remote, by_redirect: false }
     }
 
-    fn entry(&self, typed: &str, at: &Surroundings) -> Option<Entry> {
+    pub fn entry(&self, typed: &str, at: &Surroundings) -> Option<Entry> {
         if at.remote { None } else { self.place.entry(&at.resolve(typed)) }
     }
 
@@ -79,33 +139,9 @@ impl<'p> Disk<'p> {
         let operation = operations.iter().find(|it| it.does == Some(Act::Print) && it.meets(arguments).is_some())?;
         match operation.text.as_deref().filter(|_| !at.remote && !self.is_new(&at.cwd))? {
             "$PROJECT" => self.place.project().filter(|project| below(project, &at.cwd).is_some()).map(str::to_owned),
-            "$BRANCH" => self.place.branch(&at.cwd),
+            "$BRANCH" => self.branches(at).pop(),
             text => Some(from_home(text, &self.place.home)),
         }
-    }
-
-    /// Globs for the paths that the command prints; none if it is no such command.
-    pub fn listed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Vec<String> {
-        let mut listings = operations.iter().filter(|operation| operation.does == Some(Act::List));
-        let Some((operation, matched)) = listings.find_map(|it| Some((it, it.meets(arguments)?))) else {
-            return Vec::new();
-        };
-        let mut places = chosen(operation, arguments, matched);
-        // The brackets and the negation of `find`.
-        places.retain(|place| !["(", ")", "!", ","].contains(place));
-        places.truncate(MOST_WORDS);
-        places.extend(places.is_empty().then_some("."));
-        let given = operation.names.iter().flat_map(|options| arguments.values(options));
-        let mut names: Vec<&str> = given.filter(|name| *name != "*").take(MOST_WORDS).collect();
-        if names.is_empty() && operation.narrows.as_ref().is_some_and(|glob| arguments.has(glob, matched)) {
-            names.push(UNKNOWN);
-        }
-        let globs = |place: Cow<str>| match self.entry(&place, at) {
-            Some(Entry::File) => vec![place.into_owned()],
-            _ if names.is_empty() => vec![format!("{place}{ALL_BELOW}")],
-            _ => names.iter().map(|name| format!("{place}{ALL_BELOW}/{name}")).collect(),
-        };
-        places.into_iter().map(|place| at.spelled(place)).flat_map(globs).take(MOST_WORDS * 4).collect()
     }
 
     /// The paths that an operation chooses; `None` if it does not apply, or only prints.
@@ -126,6 +162,7 @@ impl<'p> Disk<'p> {
         let mut paths: Vec<_> = match operation.to {
             Chosen::Listed => listed.iter().cloned().enumerate().map(typed).collect(),
             Chosen::Destination => self.destinations(operation, arguments, matched, at),
+            Chosen::Code => self.named_in_code(operation, arguments, at).into_iter().enumerate().map(typed).collect(),
             _ => {
                 let spelled = chosen(operation, arguments, matched).into_iter().map(|path| at.spelled(path).into());
                 spelled.enumerate().map(typed).collect()
@@ -133,6 +170,18 @@ impl<'p> Disk<'p> {
         };
         paths.retain(|typed| !typed.path.is_empty());
         Some(paths)
+    }
+
+    fn named_in_code(&self, operation: &Operation, arguments: &Arguments, at: &Surroundings) -> Vec<String> {
+        let values = arguments.options.iter().filter_map(|option| option.value.as_deref());
+        let mut paths = Vec::new();
+        for code in values.chain(at.input.text.as_deref()).filter(|code| code.contains('(')) {
+            with_regex(operation.pattern.as_deref().unwrap_or_default(), |regex| {
+                let groups = regex.captures_iter(code.as_bytes()).filter_map(|found| found.get(1)).take(MOST_WORDS);
+                paths.extend(groups.map(|path| from_home(&String::from_utf8_lossy(path.as_bytes()), &self.place.home)));
+            });
+        }
+        paths
     }
 
     fn destinations<'o>(
@@ -171,6 +220,9 @@ impl<'p> Disk<'p> {
     pub fn note(&mut self, typed: &Typed, at: &Surroundings, touches: &mut Vec<Touch>) {
         let Typed { path: given, operation, may_be_a_branch, .. } = typed;
         let Some(does) = operation.does else { return };
+        if matches!(does, Act::Switch | Act::MaySwitch) {
+            return self.switch(given, does == Act::Switch, at);
+        }
         let on_a_host = typed.on_a_host(at);
         let path = match on_a_host {
             // `HOST::MODULE` and `rsync://` do not tell the folder.
@@ -184,7 +236,7 @@ impl<'p> Disk<'p> {
         let act = match does {
             Act::Delete if given.contains('*') => Act::Erase,
             Act::Erase if !names_a_folder(given) && entry().is_some_and(|entry| entry != Entry::Folder) => Act::Delete,
-            Act::Discard if !names_a_folder(given) => {
+            Act::Discard if !names_a_folder(given) && (!given.contains('*') || given.ends_with(UNKNOWN)) => {
                 let is_a_branch = || *may_be_a_branch && self.place.has_branch(&at.cwd, given);
                 if entry() != Some(Entry::Folder) || is_a_branch() {
                     return;
@@ -193,7 +245,11 @@ impl<'p> Disk<'p> {
             }
             Act::Make => {
                 let is_made = !remote && is_absolute(&path) && entry().is_none() && self.made.len() < MOST_WORDS;
-                return self.made.extend(is_made.then_some(path));
+                if is_made {
+                    self.ever_made.push(path.clone());
+                    self.made.push(path);
+                }
+                return;
             }
             act => act,
         };
@@ -202,6 +258,7 @@ impl<'p> Disk<'p> {
             // What is moved into a new folder, or mounted on it, is not new.
             Act::Move if !touch.is_new => self.made.clear(),
             Act::Edit => self.made.retain(|made| *made != touch.path),
+            Act::Overwrite => self.write(&touch, None),
             Act::Erase | Act::Mirror if !remote => {
                 let real = self.place.behind_links(Path::new(&touch.path), names_a_folder(given));
                 touches.extend(real.map(|path| self.touch(act, path, false)));
@@ -212,7 +269,7 @@ impl<'p> Disk<'p> {
     }
 }
 
-fn chosen<'a>(operation: &'a Operation, arguments: &'a Arguments, matched: Matched) -> Vec<&'a str> {
+pub fn chosen<'a>(operation: &'a Operation, arguments: &'a Arguments, matched: Matched) -> Vec<&'a str> {
     let operands = arguments.further(matched);
     let named: Vec<&str> = operation.option.iter().flat_map(|option| arguments.values(option)).collect();
     let (first, rest) = operands.split_at(operands.len().min(1));
@@ -220,10 +277,11 @@ fn chosen<'a>(operation: &'a Operation, arguments: &'a Arguments, matched: Match
     let operands = match operation.to {
         Chosen::Sources => return arguments.texts(if named.is_empty() { others } else { operands }).collect(),
         Chosen::First => first,
+        Chosen::Only if rest.is_empty() => first,
         Chosen::Second => &rest[..rest.len().min(1)],
         Chosen::Rest => rest,
         Chosen::Last => last,
-        Chosen::Option => &[],
+        Chosen::Only | Chosen::Option | Chosen::Code => &[],
         Chosen::All | Chosen::Destination | Chosen::Listed => operands,
     };
     arguments.texts(operands).chain(named).collect()

@@ -12,7 +12,7 @@ use super::surroundings::{Input, Surroundings};
 use super::walk::{Unread, Walk};
 use crate::shell::{Dialect, Unparsed};
 use crate::system::safe;
-use crate::table::{Act, Glob, Runs, Table, Wrapper, program_name};
+use crate::table::{Act, Action, Glob, Runs, Table, Wrapper, program_name};
 
 /// A command is looked for in this many bytes after its name, and at most `SUSPECTS` names are followed up.
 const WINDOW: usize = 1024;
@@ -77,7 +77,10 @@ pub fn suspect(table: &Table, place: &Place, unread: &[Unread]) -> Option<Object
             if let Some(met) =
                 police(subject, &subject.invocation().rules(table)).met.first().filter(|met| met.rule.action.stops())
             {
-                return Some(ask(&met.rule.id, &format!("it holds words that rule `{}` stops", met.rule.id)));
+                let objection = ask(&met.rule.id, &format!("it holds words that rule `{}` stops", met.rule.id));
+                // No approval lets a command run that is to be replaced.
+                let verdict = if met.rule.action == Action::Replace { Verdict::Block } else { Verdict::Ask };
+                return Some(Objection { verdict, ..objection });
             }
         }
     }
@@ -93,8 +96,9 @@ struct Programs {
 impl Programs {
     fn of(table: &Table) -> Self {
         let rules = table.all_rules().into_iter().map(|met| met.rule).filter(|rule| rule.action.stops());
-        let harmful =
-            table.all_operations().filter(|operation| !matches!(operation.does, None | Some(Act::Make | Act::Print)));
+        let harmful = table.all_operations().filter(|operation| {
+            !matches!(operation.does, None | Some(Act::Make | Act::Print | Act::Switch | Act::MaySwitch))
+        });
         let globs = rules.flat_map(|rule| rule.patterns.programs().chain(&rule.runs_output_of));
         let globs = globs.chain(harmful.flat_map(|operation| operation.patterns.programs()));
         let names = globs.flat_map(Glob::alternatives).map(program_name).filter(|name| *name != "*");

@@ -9,13 +9,15 @@ use super::builtins::DECLARATIONS;
 use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
 use super::invocation::{Invocation, Redirect};
 use super::loss::Loss;
-use super::path::UNKNOWN;
+use super::path::{UNKNOWN, resolve};
 use super::place::Place;
 use super::scopes::{ARGUMENTS, Kind, Scopes};
+use super::scripts::Started;
+use super::selection::is_unknown;
 use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Disk;
-use crate::shell::{self, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
-use crate::table::{Act, Arguments, Table};
+use crate::shell::{self, Arm, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
+use crate::table::{Act, Arguments, Table, stars_match};
 
 /// Expansion and nested scripts may add up to this many bytes of work.
 pub const ALLOWANCE: usize = 8 * MAX_LINE;
@@ -38,7 +40,14 @@ pub struct Walk<'t> {
     pub assigned: Vec<(String, String)>,
     pub scopes: Scopes,
     pub disk: Disk<'t>,
+    /// For each file of a tool's settings that has been read or switched, the target in it.
+    pub settings: HashMap<String, Option<String>>,
+    pub started: Vec<Started>,
+    /// It walks a script on the disk, of which only what is seen to run counts.
+    pub is_in_a_file: bool,
     pub work: usize,
+    /// The line itself, as against a script in one of its strings.
+    line: Option<Rc<Line>>,
     functions: Vec<Defined>,
     /// The latest of `functions` with each name.
     named: HashMap<String, usize>,
@@ -69,13 +78,34 @@ struct Script<'a> {
     /// For each command from `first` on that has been reached, the index of its first invocation.
     starts: Vec<usize>,
     outer: &'a Surroundings,
+    /// The next of the line's arms, where the last arm that is passed over ends, and the `case`s that have chosen one.
+    next_arm: usize,
+    passed_over_until: usize,
+    chosen: Vec<Rc<Word>>,
 }
 
 impl<'t> Walk<'t> {
     pub fn new(table: &'t Table, place: &'t Place) -> Self {
         let (invocations, unread, assigned, functions, named, calls) = Default::default();
         let (scopes, disk) = (Scopes::new(&place.cwd), Disk::new(place));
-        Self { table, place, invocations, unread, assigned, scopes, disk, work: 0, functions, named, calls }
+        let (settings, started) = Default::default();
+        Self {
+            table,
+            place,
+            invocations,
+            unread,
+            assigned,
+            scopes,
+            disk,
+            settings,
+            started,
+            is_in_a_file: false,
+            work: 0,
+            line: None,
+            functions,
+            named,
+            calls,
+        }
     }
 
     /// Walks a whole line, and gives it if it parses.
@@ -98,6 +128,9 @@ impl<'t> Walk<'t> {
     pub fn script(&mut self, text: &str, outer: &Surroundings) -> Option<Rc<Line>> {
         let unread = |why| Unread { text: text.to_owned(), dialect: outer.dialect, why };
         let line = Rc::new(shell::parse_as(outer.dialect, text).map_err(|why| self.unread.push(unread(why))).ok()?);
+        if outer.parent.is_none() {
+            self.line = Some(line.clone());
+        }
         self.commands(&line, None, outer);
         Some(line)
     }
@@ -107,7 +140,17 @@ impl<'t> Walk<'t> {
         let body = function.map(|index| &line.functions[index]);
         let (range, scope) = body.map_or((0..line.commands.len(), 0), |body| (body.commands.clone(), body.scope));
         let scopes = HashMap::from([(scope, outer.scope)]);
-        let mut script = Script { line, scopes, first: range.start, starts: Vec::new(), outer };
+        let next_arm = line.arms.partition_point(|arm| arm.commands.start < range.start);
+        let mut script = Script {
+            line,
+            scopes,
+            first: range.start,
+            starts: Vec::new(),
+            outer,
+            next_arm,
+            passed_over_until: 0,
+            chosen: Vec::new(),
+        };
         let (mut next_function, mut body_end, mut defined) = (function.map_or(0, |index| index + 1), 0, Vec::new());
         for index in range {
             script.starts.push(self.invocations.len());
@@ -121,6 +164,9 @@ impl<'t> Walk<'t> {
                 }
                 next_function += 1;
             }
+            if self.is_in_a_file {
+                self.enter_arms(index, &mut script);
+            }
             self.work += 1;
             if self.is_spent() {
                 return;
@@ -130,10 +176,28 @@ impl<'t> Walk<'t> {
         }
         // A function that the line is not seen to call may still be called.
         for function in defined {
-            if !self.functions[function].is_walked {
+            if !self.functions[function].is_walked && !self.is_in_a_file {
                 let scope = self.scopes.open(outer.scope, Kind::Subshell);
                 self.scopes.declare(scope, ARGUMENTS, vec![UNKNOWN.to_owned()], false);
                 self.body(function, &Surroundings { scope, ..outer.clone() });
+            }
+        }
+    }
+
+    /// Passes over the arms that begin at this command, but for the first of a `case` that its subject is seen to fit.
+    fn enter_arms(&mut self, index: usize, script: &mut Script) {
+        let line = script.line;
+        while let Some(Arm { subject, patterns, commands }) =
+            line.arms.get(script.next_arm).filter(|arm| arm.commands.start <= index)
+        {
+            script.next_arm += 1;
+            let at = (script.enter(line.commands[index].scope, &mut self.scopes), 0);
+            let value = self.single(script, at, subject).text;
+            let is_open = !is_unknown(&value) && !script.chosen.iter().any(|chosen| Rc::ptr_eq(chosen, subject));
+            if is_open && patterns.iter().any(|pattern| stars_match(&self.single(script, at, pattern).text, &value)) {
+                script.chosen.push(subject.clone());
+            } else {
+                script.passed_over_until = script.passed_over_until.max(commands.end);
             }
         }
     }
@@ -230,6 +294,7 @@ impl<'t> Walk<'t> {
         }
         let cwd = self.scopes.folder(scope).to_owned();
         let targets: Vec<_> = command.writes.iter().map(|write| self.single(script, at, &write.target)).collect();
+        let mut input_file = None;
         let input = match &command.stdin {
             Source::Inherited => outer.input.clone(),
             Source::Pipe(commands) => {
@@ -237,7 +302,10 @@ impl<'t> Walk<'t> {
                 Input { piped: true, upstream: upstream.clone(), ..self.output_of(&upstream) }
             }
             Source::File(file) => {
-                Input { sources: self.single(script, at, file).sources, redirected: true, ..Input::default() }
+                let file = self.single(script, at, file);
+                let text = self.disk.written(&resolve(&cwd, &file.plain())).flatten().filter(|_| !outer.remote);
+                input_file = Some(file.plain());
+                Input { text, sources: file.sources, redirected: true, ..Input::default() }
             }
             Source::Text(text) => {
                 let Field { text, sources, .. } = self.single(script, at, text);
@@ -250,6 +318,7 @@ impl<'t> Walk<'t> {
             command: if nested { outer.command } else { index },
             visible: outer.visible && command.visible,
             forked: command.background || command.stdout == Sink::Pipe || matches!(command.stdin, Source::Pipe(_)),
+            is_passed_over: outer.is_passed_over || index < script.passed_over_until,
             scope: self.assign(command, script, scope, !fields.is_empty()),
             cwd,
             input,
@@ -260,15 +329,18 @@ impl<'t> Walk<'t> {
             Dialect::PowerShell => readings(self.table, fields, &surroundings.input, &self.place.home),
             _ => vec![fields],
         };
+        let is_in_the_line = self.line.as_deref().is_some_and(|line| std::ptr::eq(line, script.line));
         for mut fields in readings {
-            if nested || turn > 0 {
+            if !is_in_the_line || turn > 0 {
                 fields.iter_mut().for_each(|field| field.span = None);
             }
             self.invoke(&fields, surroundings.clone());
         }
+        self.mark_turn(first, turn > 0);
         let value = command.value.as_ref().map(|value| self.expand(script, at, |it| it.fields(value)));
         let invocation = &mut self.invocations[first];
         invocation.stdout = command.stdout;
+        invocation.input_file = input_file;
         invocation.is_in_the_background = command.background;
         invocation.is_later_stage = command.is_later_stage && outer.dialect == Dialect::Bash;
         if let Some(items) = value {
@@ -286,8 +358,11 @@ impl<'t> Walk<'t> {
                 let touch = invocation.touches.len();
                 invocation.redirects.push(Redirect { touch, span, group: write.group.clone() });
                 invocation.touches.push(self.disk.redirect(act, path, outer.remote));
+                let is_all_of_it = write.group.is_none() && !invocation.output.listed;
+                self.disk.write(&invocation.touches[touch], invocation.output.text.as_ref().filter(|_| is_all_of_it));
             }
         }
+        self.note_emptied_input(first);
     }
 
     /// Makes a command's assignments, and gives the scope that it runs in. In front of a program they last only for it.

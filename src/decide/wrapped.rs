@@ -26,6 +26,8 @@ pub struct Wrapped {
     pub unset: Vec<String>,
     /// The positional parameters of a shell's script.
     pub arguments: Option<Vec<String>>,
+    /// The index of the word that names the file that a shell runs.
+    pub file: Option<usize>,
     /// The index of the first word that is not the wrapper's own.
     own_end: usize,
 }
@@ -89,6 +91,9 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
             let arguments = rest.iter().map(|field| field.text.clone()).skip_while(|word| word == "-");
             wrapped.arguments = Some(arguments.collect()).filter(|_| wrapper.within == Within::Program);
             wrapped.code_sources = rest.first().map_or(0..0, |file| file.sources.clone());
+            if wrapper.runs == Runs::Shell && wrapper.dialect == Dialect::Bash && !wrapped.runs_input {
+                wrapped.file = Some(start);
+            }
         }
         Runs::Line if rest.is_empty() => wrapped.runs_input = true,
         Runs::Line => wrapped.add_script(wrapper, rest),

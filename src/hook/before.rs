@@ -13,12 +13,13 @@ use crate::system;
 use crate::undo::Keeping;
 
 impl Hook<'_> {
-    pub fn before(&self, call: &Call) -> Handled {
+    /// `carried` is what rules had against the line that this one has replaced.
+    pub fn before(&self, call: &Call, carried: Option<Objection>) -> Handled {
         let dialects = self.dialects(call);
         let may_change = system::HAS_POSIX_SHELL && dialects == [Dialect::Bash];
         let mut all: Vec<_> = call.lines.iter().flat_map(|line| self.readings(dialects, line)).collect();
         let line = call.lines.join("\n");
-        let (objection, keeping) = self.police(&mut all);
+        let (objection, keeping) = self.police(&mut all, carried);
         let ruling = objection.as_ref().map(|objection| (objection, self.ruling(call, &line, &all, objection)));
         let mut keeping = match keeping {
             None if matches!(ruling, Some((_, Ruling::Permitted(_)))) => Keeping::of(self.context, &mut all),
@@ -79,15 +80,15 @@ impl Hook<'_> {
             self.announce(Passing { call, id, line: running, judged, rewrite, may_change, reader, intent });
         }
         let limit = judged.past_limit().filter(|_| objection.is_none()).cloned();
-        Handled { answer, limit, warning: keeping.warning }
+        Handled { answer, limit, warning: keeping.warning, replaced: None }
     }
 
     /// Judges a line, and keeps what it would destroy unless it is blocked. What cannot be kept is judged too.
-    fn police(&self, readings: &mut [Judged]) -> (Option<Objection>, Option<Keeping>) {
+    fn police(&self, readings: &mut [Judged], carried: Option<Objection>) -> (Option<Objection>, Option<Keeping>) {
         for judged in &mut *readings {
             self.judge_undos(judged);
         }
-        let objection = strictest(readings);
+        let objection = strictest(readings, &carried);
         if objection.as_ref().is_some_and(|objection| objection.verdict == Verdict::Block) {
             return (objection, None);
         }
@@ -95,7 +96,7 @@ impl Hook<'_> {
         let Some(shortfall) = &keeping.shortfall else { return (objection, Some(keeping)) };
         let with_size =
             |objection: Objection| Objection { reason: format!("{} {shortfall}", objection.reason), ..objection };
-        (strictest(readings).map(with_size), Some(keeping))
+        (strictest(readings, &carried).map(with_size), Some(keeping))
     }
 
     fn ruling(&self, call: &Call, line: &str, readings: &[Judged], objection: &Objection) -> Ruling {
@@ -139,11 +140,11 @@ impl Hook<'_> {
     }
 }
 
-fn strictest(readings: &[Judged]) -> Option<Objection> {
-    readings.iter().filter_map(Judged::objection).reduce(Objection::or_stricter)
+fn strictest(readings: &[Judged], carried: &Option<Objection>) -> Option<Objection> {
+    readings.iter().filter_map(Judged::objection).chain(carried.clone()).reduce(Objection::or_stricter)
 }
 
-fn described<'a>(call: &'a Call, line: &'a str) -> Record<'a> {
+pub fn described<'a>(call: &'a Call, line: &'a str) -> Record<'a> {
     Record {
         call: call.id.as_deref().map(Into::into),
         tool: ledger::text(&call.tool),

@@ -8,15 +8,17 @@ mod intent;
 mod messages;
 mod payload;
 mod remainder;
+mod replace;
 mod undo;
 
 use std::path::Path;
 
 pub use payload::MAX_PAYLOAD;
 
-use crate::decide::{Context, Objection};
+use crate::decide::{Context, Objection, Replaced};
 use crate::hosts::{self, Answer, Event, Host, Kind, Payload, Reply};
 use crate::shell::Unparsed;
+use crate::store::sessions::WARNED;
 use crate::system;
 use call::Hook;
 
@@ -35,6 +37,8 @@ struct Handled {
     limit: Option<Unparsed>,
     /// For the user.
     warning: Option<String>,
+    /// The line that takes the place of the call's own, unless the answer blocks.
+    replaced: Option<Replaced>,
 }
 
 pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
@@ -52,14 +56,23 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
     let session = event.session.as_deref();
     let cwd = event.cwd.as_deref().and_then(Path::to_str).unwrap_or_default();
     let hook = Hook { host, payload: &payload, context: &context, session, cwd, cautious: invoked.cautious };
-    let Handled { answer, limit, warning } = hook.handle(&event);
+    let Handled { answer, limit, warning, replaced } = hook.handle(&event);
     let silent = invoked.cautious && matches!(answer, Answer::Pass) && hosts::is_generic(host);
     let mut reply = if silent { Reply::default() } else { host.protocol.reply(&payload, &answer) };
+    if let Some(Replaced { line, told, .. }) = &replaced {
+        hosts::add_replacement(&mut reply, &payload, line, told);
+    }
     let mut complaints: Vec<_> = limit.iter().map(|limit| format!("not rewritten: {limit}")).collect();
     if matches!(&event.kind, Kind::SessionStart { .. })
         || matches!(&event.kind, Kind::Before(call) if !call.lines.is_empty())
     {
-        let problems = context.table.problems().iter().map(|problem| problem.with_cost()).chain(warning);
+        let problems = context
+            .table
+            .problems()
+            .iter()
+            .map(|problem| problem.with_cost())
+            .chain(warning)
+            .chain(hook.lapsed_trust());
         let problems: Vec<_> = problems.map(|problem| system::safe(&problem)).collect();
         if !problems.is_empty() {
             host.warn(&mut reply, &format!("{}: {}", system::NAME, problems.join("; ")));
@@ -81,9 +94,24 @@ fn unreadable(host: &Host, payload: &Payload, invoked: Invoked, fault: &str) -> 
 }
 
 impl Hook<'_> {
+    /// Says once in a session that a project's table has changed since it was trusted, if that withholds anything.
+    fn lapsed_trust(&self) -> Option<String> {
+        let table = &self.context.table;
+        let project = table.projects().iter().find(|project| project.has_lapsed)?;
+        let mark = format!("{} {}", self.session.unwrap_or_default(), project.hash);
+        let is_due = table.sources().iter().any(|source| source.withheld) && WARNED.set(&self.context.folders, &mark);
+        is_due.then(|| {
+            format!(
+                "{} has changed since you trusted it, so only its policy applies; read it, then run `{} rules trust`",
+                project.folder.display(),
+                system::own_name()
+            )
+        })
+    }
+
     fn handle(&self, event: &Event) -> Handled {
         let answer = match &event.kind {
-            Kind::Before(call) if !call.lines.is_empty() => return self.before(call),
+            Kind::Before(call) if !call.lines.is_empty() => return self.before_replacing(call),
             Kind::Before(call) => self.before_another_tool(call),
             Kind::After(call, outcome) => self.after(call, outcome),
             other => self.conversation(other),

@@ -8,10 +8,10 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Reply};
-use super::host::{Host, Protocol, SetUp, is_on_path};
+use super::host::{Host, SetUp, is_on_path};
+use super::plugin::{self, Plugin};
 use super::recipe::{Edit, Recipe, Wanted, switches};
-use super::{generic, plugin, standard};
-use crate::store::recent::Terms;
+use super::{generic, standard};
 use crate::system::{self, Folders};
 
 /// The second is the name in older releases of the extension.
@@ -20,8 +20,7 @@ const PLUGIN: &str = "plugins/rtk-like.js";
 /// The host cuts the middle out of a longer result before the model gets it.
 const LONGEST_RESULT: usize = 8_000;
 
-pub static HOST: Host =
-    Host { replaces_results: true, terms: Terms::within(LONGEST_RESULT), ..Host::new("cline", &Cline) };
+pub static HOST: Host = Host { warning_key: None, ..plugin::host("cline", &Cline, LONGEST_RESULT) };
 
 struct Cline;
 
@@ -131,26 +130,22 @@ fn is_free(hook: &Path) -> bool {
     }
 }
 
-impl Protocol for Cline {
+impl Plugin for Cline {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("clineVersion") || payload.has("toolCall.toolName")
     }
 
-    fn event(&self, payload: &Payload) -> Result<Event> {
-        if generic::is_message(payload) {
-            Ok(generic::message_event(payload))
-        } else if is_from_plugin(payload) {
-            plugin_event(payload)
-        } else {
-            file_event(payload)
-        }
+    fn own_event(&self, payload: &Payload) -> Result<Event> {
+        if is_from_plugin(payload) { plugin_event(payload) } else { file_event(payload) }
     }
 
-    fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
+    fn own_reply(&self, payload: &Payload, answer: &Answer) -> Option<Reply> {
         match answer {
-            _ if is_from_plugin(payload) => plugin::reply(answer),
-            Answer::Ask(reason) | Answer::Block(reason) => json!({ "cancel": true, "errorMessage": reason }).into(),
-            _ => json!({}).into(),
+            _ if is_from_plugin(payload) => None,
+            Answer::Ask(reason) | Answer::Block(reason) => {
+                Some(json!({ "cancel": true, "errorMessage": reason }).into())
+            }
+            _ => Some(json!({}).into()),
         }
     }
 }

@@ -86,7 +86,7 @@ pub struct Message {
     pub latency_ms: Option<u64>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Call {
     pub tool: String,
     pub id: Option<String>,
@@ -99,6 +99,7 @@ pub struct Call {
     pub prints: Option<Prints>,
 }
 
+#[derive(Clone)]
 pub enum Prints {
     /// The hits of a search for this pattern.
     Hits(String),

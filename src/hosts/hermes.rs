@@ -7,11 +7,10 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Reply};
-use super::host::{Host, Protocol, Reader, SetUp};
+use super::host::{Host, SetUp};
+use super::plugin::{self, Plugin};
 use super::recipe::{Edit, Recipe, Wanted};
-use super::{plugin, standard};
-use crate::decide::{Context, Judged};
-use crate::store::recent::Terms;
+use super::standard;
 use crate::system;
 
 const SHELL: &str = "terminal";
@@ -21,13 +20,7 @@ const PROMPT: &str = "pre_llm_call";
 /// Hermes cuts the middle out of a longer output, before any plugin sees it.
 const LONGEST_OUTPUT: usize = 50_000;
 
-pub static HOST: Host = Host {
-    aliases: &["hermes-agent"],
-    replaces_results: true,
-    terms: Terms::within(LONGEST_OUTPUT),
-    warning_key: Some(plugin::WARNING_KEY),
-    ..Host::new("hermes", &Hermes)
-};
+pub static HOST: Host = Host { aliases: &["hermes-agent"], ..plugin::host("hermes", &Hermes, LONGEST_OUTPUT) };
 
 struct Hermes;
 
@@ -66,12 +59,12 @@ fn is_enabled(config: &str) -> bool {
     listed_in.contains(&"enabled") && !listed_in.contains(&"disabled")
 }
 
-impl Protocol for Hermes {
+impl Plugin for Hermes {
     fn claims(&self, payload: &Payload) -> bool {
         matches!(standard::event_name(payload), Some(BEFORE | AFTER | PROMPT))
     }
 
-    fn event(&self, payload: &Payload) -> Result<Event> {
+    fn own_event(&self, payload: &Payload) -> Result<Event> {
         let call = || -> Result<Call> {
             let tool = payload.text("tool_name").unwrap_or_default();
             let call = standard::call(tool, payload.at("tool_input"), tool == SHELL)?;
@@ -94,16 +87,16 @@ impl Protocol for Hermes {
     }
 
     /// A call without an id comes from the model's own program.
-    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
-        payload.first(&["extra.tool_call_id"]).is_none().then_some(Reader::Script)
+    fn is_for_a_script(&self, payload: &Payload) -> bool {
+        payload.first(&["extra.tool_call_id"]).is_none()
     }
 
     /// A block and context are in Hermes's own words, so that they also work from one of its shell hooks.
-    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
+    fn own_reply(&self, _payload: &Payload, answer: &Answer) -> Option<Reply> {
         match answer {
-            Answer::Ask(reason) | Answer::Block(reason) => json!({ "action": "block", "message": reason }).into(),
-            Answer::Inject { .. } => json!({ "context": answer.injected() }).into(),
-            _ => plugin::reply(answer),
+            Answer::Ask(reason) | Answer::Block(reason) => Some(json!({ "action": "block", "message": reason }).into()),
+            Answer::Inject { .. } => Some(json!({ "context": answer.injected() }).into()),
+            _ => None,
         }
     }
 }

@@ -55,6 +55,8 @@ pub struct Host {
     pub set_up: &'static dyn SetUp,
     pub shell_route: Option<&'static dyn ShellRoute>,
     pub replaces_results: bool,
+    /// A reply can change a line, has the host judge the new one, and tells the model, in Claude Code's words.
+    pub replaces_lines: bool,
     /// Its route where lines may be changed, if that opens another one.
     pub way_with_rewrites: Option<fn(&Context) -> Way>,
     /// How it takes a call's output, unless the call or the user's settings say otherwise.
@@ -137,6 +139,7 @@ impl Host {
             set_up: jobs,
             shell_route: None,
             replaces_results: false,
+            replaces_lines: false,
             way_with_rewrites: None,
             terms: Terms::PATIENT,
             past_the_limit: PastTheLimit::Cut,

@@ -5,23 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::event::{Answer, Event, Kind, Payload, Reply};
-use super::host::{Host, Protocol, SetUp, is_on_path};
+use super::event::{Event, Kind, Payload};
+use super::host::{Host, SetUp, is_on_path};
 use super::opencode::OpenCode;
-use super::plugin;
+use super::plugin::{self, Plugin};
 use super::recipe::{Recipe, Wanted};
-use crate::store::recent::Terms;
 use crate::system;
 
 const BACKGROUND: &str = "background_process";
 
-pub static HOST: Host = Host {
-    aliases: &["kilocode", "kilo-code"],
-    replaces_results: true,
-    terms: Terms::within(super::opencode::LONGEST_RESULT),
-    warning_key: Some(plugin::WARNING_KEY),
-    ..Host::new("kilo", &Kilo)
-};
+pub static HOST: Host =
+    Host { aliases: &["kilocode", "kilo-code"], ..plugin::host("kilo", &Kilo, super::opencode::LONGEST_RESULT) };
 
 struct Kilo;
 
@@ -29,23 +23,19 @@ fn folder(home: &Path) -> PathBuf {
     system::folder_in("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("kilo")
 }
 
-impl Protocol for Kilo {
+impl Plugin for Kilo {
     fn claims(&self, payload: &Payload) -> bool {
         payload.is("plugin", "kilo")
     }
 
-    fn event(&self, payload: &Payload) -> Result<Event> {
-        let mut event = OpenCode.event(payload)?;
+    fn own_event(&self, payload: &Payload) -> Result<Event> {
+        let mut event = OpenCode.own_event(payload)?;
         if let Kind::Before(call) = &mut event.kind
             && call.tool == BACKGROUND
         {
             call.lines.extend(payload.first(&["output.args.command"]));
         }
         Ok(event)
-    }
-
-    fn reply(&self, payload: &Payload, answer: &Answer) -> Reply {
-        OpenCode.reply(payload, answer)
     }
 }
 

@@ -36,7 +36,7 @@ pub use event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Prints, Re
 pub use host::{Host, Reader, Way};
 pub use route::{Allowed, Route};
 pub use shell_route::{ROUTE, shell_code};
-pub use standard::{is_after, text_of};
+pub use standard::{add_replacement, is_after, text_of};
 pub use vscode_terminal::noted_rewrite;
 
 use crate::run::{Caller, is_named_like};

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::event::{Answer, Call, Event, Kind, Message, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Protocol, Reader, SetUp, is_on_path};
+use super::event::{Call, Event, Kind, Message, Outcome, Payload, Prints};
+use super::host::{Host, SetUp, is_on_path};
+use super::plugin::{self, Plugin};
 use super::recipe::{Edit, Item, Recipe, Wanted, switches};
-use super::{generic, plugin, standard};
-use crate::decide::{Context, Judged};
-use crate::store::recent::Terms;
+use super::standard;
 use crate::system::{self, NAME};
 
 /// The cap for models with 100,000 to 200,000 tokens of context.
@@ -19,12 +18,7 @@ const BACKGROUND: &str = "process";
 /// How the ids of the calls that a script makes start.
 const FROM_CODE: &str = "tool_search_code:";
 
-pub static HOST: Host = Host {
-    replaces_results: true,
-    terms: Terms::within(LONGEST_RESULT),
-    warning_key: Some(plugin::WARNING_KEY),
-    ..Host::new("openclaw", &OpenClaw)
-};
+pub static HOST: Host = plugin::host("openclaw", &OpenClaw, LONGEST_RESULT);
 
 struct OpenClaw;
 
@@ -68,15 +62,12 @@ fn outcome(payload: &Payload) -> Outcome {
     }
 }
 
-impl Protocol for OpenClaw {
+impl Plugin for OpenClaw {
     fn claims(&self, payload: &Payload) -> bool {
         payload.at("event").is_object() && payload.at("ctx").is_object()
     }
 
-    fn event(&self, payload: &Payload) -> Result<Event> {
-        if generic::is_message(payload) {
-            return Ok(generic::message_event(payload));
-        }
+    fn own_event(&self, payload: &Payload) -> Result<Event> {
         let tool = payload.text("event.toolName").unwrap_or_default();
         // Code mode's tool is also called `exec`, but carries JavaScript. After the call only its argument tells.
         let is_shell = tool == "exec"
@@ -104,16 +95,12 @@ impl Protocol for OpenClaw {
             .printing(|_| prints(payload)))
     }
 
-    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
-        payload.text("event.toolCallId").is_some_and(|id| id.starts_with(FROM_CODE)).then_some(Reader::Script)
+    fn is_for_a_script(&self, payload: &Payload) -> bool {
+        payload.text("event.toolCallId").is_some_and(|id| id.starts_with(FROM_CODE))
     }
 
     fn can_ask(&self, _payload: &Payload) -> bool {
         true
-    }
-
-    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
-        plugin::reply(answer)
     }
 }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Protocol, SetUp, is_on_path};
+use super::event::{Call, Event, Kind, Outcome, Payload, Prints};
+use super::host::{Host, SetUp, is_on_path};
+use super::plugin::{self, Plugin};
 use super::recipe::{Recipe, Wanted};
-use super::{generic, plugin, standard};
-use crate::store::recent::Terms;
+use super::standard;
 use crate::system;
 
 /// The host cuts a longer result.
@@ -17,12 +17,7 @@ pub(super) const LONGEST_RESULT: usize = 51_200;
 /// Its `grep` already groups hits by file.
 const LISTING: &str = "glob";
 
-pub static HOST: Host = Host {
-    replaces_results: true,
-    terms: Terms::within(LONGEST_RESULT),
-    warning_key: Some(plugin::WARNING_KEY),
-    ..Host::new("opencode", &OpenCode)
-};
+pub static HOST: Host = plugin::host("opencode", &OpenCode, LONGEST_RESULT);
 
 pub(super) struct OpenCode;
 
@@ -47,15 +42,12 @@ fn outcome(payload: &Payload) -> Outcome {
     }
 }
 
-impl Protocol for OpenCode {
+impl Plugin for OpenCode {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("input.sessionID") && payload.has("input.tool")
     }
 
-    fn event(&self, payload: &Payload) -> Result<Event> {
-        if generic::is_message(payload) {
-            return Ok(generic::message_event(payload));
-        }
+    fn own_event(&self, payload: &Payload) -> Result<Event> {
         let tool = payload.text("input.tool").unwrap_or_default();
         let is_before = payload.has("output.args");
         let input = payload.at(if is_before { "output.args" } else { "input.args" });
@@ -65,10 +57,6 @@ impl Protocol for OpenCode {
         let kind = if is_before { Kind::Before(call) } else { Kind::After(call, outcome(payload)) };
         let event = Event { session: payload.first(&["input.sessionID"]), cwd: Some(cwd), kind };
         Ok(event.printing(|call| (call.tool == LISTING).then_some(Prints::Paths)))
-    }
-
-    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
-        plugin::reply(answer)
     }
 }
 

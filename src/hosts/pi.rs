@@ -5,23 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::event::{Answer, Call, Event, Kind, Outcome, Payload, Prints, Reply};
-use super::host::{Host, Protocol, Reader, SetUp};
+use super::event::{Call, Event, Kind, Outcome, Payload, Prints};
+use super::host::{Host, SetUp};
+use super::plugin::{self, Plugin};
 use super::recipe::{Recipe, Wanted};
-use super::{generic, plugin, standard};
-use crate::decide::{Context, Judged};
-use crate::store::recent::Terms;
+use super::standard;
 use crate::system;
 
 /// The host cuts a longer result.
 const LONGEST_RESULT: usize = 51_200;
 
-pub static HOST: Host = Host {
-    replaces_results: true,
-    terms: Terms::within(LONGEST_RESULT),
-    warning_key: Some(plugin::WARNING_KEY),
-    ..Host::new("pi", &Pi)
-};
+pub static HOST: Host = plugin::host("pi", &Pi, LONGEST_RESULT);
 
 struct Pi;
 
@@ -48,15 +42,12 @@ fn outcome(payload: &Payload) -> Outcome {
     }
 }
 
-impl Protocol for Pi {
+impl Plugin for Pi {
     fn claims(&self, payload: &Payload) -> bool {
         payload.has("toolName") && (payload.is("type", "tool_call") || payload.is("type", "tool_result"))
     }
 
-    fn event(&self, payload: &Payload) -> Result<Event> {
-        if generic::is_message(payload) {
-            return Ok(generic::message_event(payload));
-        }
+    fn own_event(&self, payload: &Payload) -> Result<Event> {
         let tool = payload.text("toolName").unwrap_or_default();
         let call = standard::call(tool, payload.at("input"), matches!(tool, "bash" | "powershell"))?;
         let call = Call { id: payload.first(&["toolCallId"]), ..call };
@@ -71,16 +62,12 @@ impl Protocol for Pi {
         }))
     }
 
-    fn reader(&self, payload: &Payload, _context: &Context, _judged: &Judged) -> Option<Reader> {
-        payload.has("parentToolCallId").then_some(Reader::Script)
+    fn is_for_a_script(&self, payload: &Payload) -> bool {
+        payload.has("parentToolCallId")
     }
 
     fn can_ask(&self, payload: &Payload) -> bool {
         payload.at("hasUI") == true
-    }
-
-    fn reply(&self, _payload: &Payload, answer: &Answer) -> Reply {
-        plugin::reply(answer)
     }
 }
 

@@ -115,6 +115,15 @@ pub fn reply(payload: &Payload, answer: &Answer) -> Reply {
     specific(payload, fields)
 }
 
+/// Adds to a reply that lets a call run, or asks about it, that its line is another one now.
+pub fn add_replacement(reply: &mut Reply, payload: &Payload, line: &str, told: &str) {
+    let fields = &mut reply.json.get_or_insert_default()["hookSpecificOutput"];
+    if fields["updatedInput"].is_null() {
+        fields["updatedInput"] = payload.with_command("tool_input", line);
+    }
+    fields["additionalContext"] = told.into();
+}
+
 /// Splits off the end of `text` from the last `trailer` on, if only that one line is left there.
 pub fn split_trailer<'a>(text: &'a str, trailer: &str) -> Option<(&'a str, &'a str)> {
     let (body, end) = text.split_at(text.rfind(trailer)?);

@@ -3,6 +3,7 @@
 pub mod discover;
 mod filtered;
 pub mod gain;
+pub mod stops;
 pub mod trail;
 mod transcripts;
 

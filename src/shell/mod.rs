@@ -40,6 +40,8 @@ pub struct Line {
     pub shadowed: Vec<String>,
     /// In the order in which they begin.
     pub functions: Vec<Function>,
+    /// Those of every `case`, in the order in which they begin.
+    pub arms: Vec<Arm>,
     /// For each scope, the one around it. Scope 0 is the shell itself. Subshells, substitutions, the stages of a
     /// pipeline, background jobs and functions open the others.
     pub scopes: Vec<usize>,
@@ -55,6 +57,15 @@ pub struct Function {
     pub parameters: Vec<String>,
     pub commands: Range<usize>,
     pub scope: usize,
+}
+
+/// One choice of a `case`.
+#[derive(Debug)]
+pub struct Arm {
+    /// The arms of one `case` share it.
+    pub subject: Rc<Word>,
+    pub patterns: Vec<Word>,
+    pub commands: Range<usize>,
 }
 
 /// A simple command. The variable of a `for` loop appears as a command that is only an assignment.

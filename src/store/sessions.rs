@@ -12,6 +12,8 @@ pub struct Mark(&'static str);
 
 /// The model has had the note.
 pub const GREETED: Mark = Mark("greeted-v1");
+/// The user has been told that a project's table has lost its trust.
+pub const WARNED: Mark = Mark("warned-v1");
 /// The session's shell has the snippet.
 pub const ROUTED: Mark = Mark("routed-v1");
 

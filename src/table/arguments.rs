@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::glob::{is_one_of, path_ends_with};
 use super::pattern::{Glob, Pattern, Patterns};
-use super::schema::Tool;
+use super::tool::Tool;
 
 /// A command's words, sorted into options and operands.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Arguments {
     pub words: Vec<String>,
     pub options: Vec<Opt>,
@@ -23,7 +23,7 @@ pub struct Arguments {
     usual_name: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Opt {
     pub name: String,
     pub value: Option<String>,

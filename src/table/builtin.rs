@@ -6,7 +6,9 @@ use super::arguments::Arguments;
 use super::cmdlet::Cmdlet;
 use super::glob::lower;
 use super::operation::Operation;
-use super::schema::{Entry, Tool, Wrapper};
+use super::schema::Entry;
+use super::tool::Tool;
+use super::wrapper::Wrapper;
 
 include!(concat!(env!("OUT_DIR"), "/table.rs"));
 

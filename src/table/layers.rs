@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::read::{self, Cost, Problem};
-use super::schema::{FailMode, File};
+use super::schema::{Action, FailMode, File};
 use super::trust::Project;
 use crate::system::Folders;
 
@@ -131,8 +131,10 @@ impl Layers {
 
 /// The part of a file that can only make policy stricter, and whether the file says more than that.
 fn tightening(mut file: File, text: &str) -> (File, bool) {
-    let loosens = file.rule.iter().any(|rule| !rule.action.is_policy()) || file.packs.values().any(|on| !on);
-    let kept = ["version", "min_version", "pack", "opt_in", "rule", "packs", "allow_list"];
+    // A rule that replaces still applies, but only to block.
+    let loosens = file.rule.iter().any(|rule| !rule.action.is_policy() || rule.action == Action::Replace)
+        || file.packs.values().any(|on| !on);
+    let kept = ["version", "min_version", "pack", "opt_in", "rule", "packs", "allow_list", "test"];
     let says_more = toml::de::DeTable::parse(text)
         .is_ok_and(|table| table.get_ref().keys().any(|key| !kept.contains(&key.get_ref().as_ref())));
     file.rule.retain(|rule| rule.action.is_policy());

@@ -9,13 +9,16 @@ mod glob;
 mod layers;
 pub mod line_pattern;
 mod lists;
+mod never;
 mod operation;
 mod pattern;
 pub mod read;
 mod salvage;
 mod schema;
 mod standing;
+mod tool;
 mod trust;
+mod wrapper;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
@@ -28,13 +31,15 @@ pub use format::{Format, Shape};
 pub use glob::{is_listed, is_one_of, path_ends_with, path_matches, stars_match, with_regex};
 pub use layers::{Layer, PROJECT_FOLDER, Source};
 pub use lists::{Lists, Secrets};
+pub use never::why_never;
 pub use operation::{Act, Chosen, Loses, Operation};
-pub use pattern::Glob;
+pub use pattern::{Glob, Pattern, Patterns};
 pub use read::Problem;
-pub use schema::{Action, AllowList, Effect, FailMode, File, Form, Routing, Rule, Runs, Tool, Within, Wrapper};
-pub use schema::{Files, Filter, Filters, Waits};
+pub use schema::{Action, AllowList, Decision, Effect, Examples, FailMode, File, Form, Routing, Rule, Test, Waits};
 pub use standing::Layered;
+pub use tool::{Files, Filter, Filters, Scripts, Target, Tool};
 pub use trust::Project;
+pub use wrapper::{Runs, Within, Wrapper};
 
 use crate::shell::Dialect;
 use crate::system::{self, Folders};
@@ -109,8 +114,9 @@ impl Settings {
 }
 
 impl Action {
+    /// Whether a command that meets it does not simply run.
     pub fn stops(self) -> bool {
-        matches!(self, Self::Ask | Self::Block)
+        matches!(self, Self::Ask | Self::Block | Self::Replace)
     }
 
     /// Whether it can only make policy stricter.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::pattern::{Glob, Patterns};
+use super::schema::Examples;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,11 +35,18 @@ pub struct Operation {
     pub narrows: Option<Glob>,
     /// For `print`: `$PROJECT`, `$BRANCH`, or a path from `~`.
     pub text: Option<String>,
+    /// For `list`: words that negate the test after them, and the one that leaves out what the tests before it find.
+    pub negations: Option<Glob>,
+    pub prunes: Option<Glob>,
+    /// For `to = "code"`: a regular expression whose group is a path.
+    pub pattern: Option<String>,
+    #[serde(default)]
+    pub examples: Examples,
 }
 
 /// What is done to a path.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Act {
     /// Deletes a folder with all that is in it, or many files.
     Erase,
@@ -59,8 +67,16 @@ pub enum Act {
     List,
     /// Prints one path or name, for the same.
     Print,
-    /// Destroys what undo could not keep. No operation does this: the hook finds it out.
+    /// Checks out the branch of this name. With `MaySwitch` the name may also be that of a file.
+    Switch,
+    MaySwitch,
+    // No operation does the rest: they are found out from the line as a whole.
+    /// Destroys what undo could not keep.
     Lose,
+    /// Moves one file after another onto this name.
+    Collide,
+    /// Empties, by a redirect, a file that it is yet to read.
+    EmptyInput,
 }
 
 /// What a command destroys.
@@ -93,6 +109,8 @@ pub enum Chosen {
     #[default]
     All,
     First,
+    /// The first, if there is no other.
+    Only,
     Second,
     /// All but the first.
     Rest,
@@ -105,4 +123,6 @@ pub enum Chosen {
     Listed,
     /// Only the value of `option`.
     Option,
+    /// The paths that `pattern` finds in the options' values and the input.
+    Code,
 }

@@ -19,7 +19,7 @@ impl Glob {
         Self(expand_braces(source).join("\0"))
     }
 
-    pub fn alternatives(&self) -> impl Iterator<Item = &str> {
+    pub fn alternatives(&self) -> impl Iterator<Item = &str> + Clone {
         // Alternatives are short, and `split` takes longer to start than this to find one's end.
         let mut rest = Some(self.0.as_str());
         std::iter::from_fn(move || {

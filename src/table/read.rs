@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::glob::compile;
+use super::pattern::Glob;
 use super::salvage;
 use super::schema::{Action, File, Rule, VERSION};
 
@@ -139,13 +140,17 @@ fn validate(file: &File) -> Result<(), (&'static str, &str, String)> {
     for pattern in file.tool.iter().filter_map(|tool| tool.filter.as_ref()?.selects_if.as_deref()) {
         validate_regex("selects_if", pattern).map_err(|message| ("filter.selects_if", pattern, message))?;
     }
+    let of_targets = file.tool.iter().filter_map(|tool| tool.target.as_ref()?.pattern.as_deref());
+    for pattern in of_targets.chain(file.operation.iter().filter_map(|operation| operation.pattern.as_deref())) {
+        validate_regex("pattern", pattern).map_err(|message| ("pattern", pattern, message))?;
+    }
     for format in &file.format {
         format.validate().map_err(|message| ("id", &*format.id, format!("format `{}`: {message}", format.id)))?;
     }
     for context in &file.context {
         validate_regex("when", &context.when).map_err(|message| ("when", &*context.when, message))?;
     }
-    if file.allow_list.as_ref().is_some_and(|list| !list.otherwise.stops()) {
+    if file.allow_list.as_ref().is_some_and(|list| !matches!(list.otherwise, Action::Ask | Action::Block)) {
         return Err(("otherwise", "", "`otherwise` must be \"ask\" or \"block\"".to_owned()));
     }
     if file.min_version.as_deref().is_some_and(|release| numbers(release).is_none()) {
@@ -193,7 +198,10 @@ fn validate_rule(rule: &Rule) -> Result<(), String> {
         return Err("`verbs` and `nouns` need each other".to_owned());
     }
     match (&rule.to, rule.action) {
-        (None, Action::Compact) => return Err("`action = \"compact\"` needs `to`".to_owned()),
+        (None, Action::Compact | Action::Replace) => return Err(format!("`action = \"{}\"` needs `to`", rule.action)),
+        (Some(to), Action::Replace) if !is_only_words(to) => {
+            return Err("`to` must be a program and its arguments; set variables with `env NAME=VALUE`".to_owned());
+        }
         (Some(to), _) if !crate::shell::parse(to).is_ok_and(|line| line.flat && line.commands.len() == 1) => {
             return Err("`to` must be one simple command".to_owned());
         }
@@ -208,14 +216,24 @@ fn validate_rule(rule: &Rule) -> Result<(), String> {
         ("paths", &rule.paths),
         ("except_paths", &rule.except_paths),
         ("writes", &rule.writes),
+        ("reads", &rule.reads),
         ("nouns", &rule.nouns),
     ];
     for (key, globs) in lists {
         globs.iter().try_for_each(|glob| glob.validate()).map_err(|error| format!("`{key}`: {error}"))?;
     }
+    rule.env.values().try_for_each(Glob::validate).map_err(|error| format!("`env`: {error}"))?;
+    rule.target.iter().try_for_each(Glob::validate).map_err(|error| format!("`target`: {error}"))?;
     rule.text.iter().try_for_each(|pattern| validate_regex("text", pattern))?;
     rule.databases.iter().try_for_each(|pattern| validate_regex("databases", pattern))?;
     rule.ignore_text.iter().try_for_each(|pattern| validate_regex("ignore_text", pattern))
+}
+
+fn is_only_words(line: &str) -> bool {
+    let Ok(line) = crate::shell::parse(line) else { return false };
+    let [command] = line.commands.as_slice() else { return false };
+    let has_no_redirect = command.writes.is_empty() && matches!(command.stdin, crate::shell::Source::Inherited);
+    line.flat && !command.words.is_empty() && command.assignments.is_empty() && has_no_redirect
 }
 
 fn validate_regex(key: &str, pattern: &str) -> Result<(), String> {

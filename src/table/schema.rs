@@ -9,7 +9,8 @@ use super::format::{Format, Shape};
 use super::lists::{Lists, Secrets};
 use super::operation::{Act, Operation};
 use super::pattern::{Glob, Patterns};
-use crate::shell::Dialect;
+use super::tool::Tool;
+use super::wrapper::Wrapper;
 
 /// The newest version of the file format that this release reads.
 pub const VERSION: u32 = 1;
@@ -53,6 +54,7 @@ pub struct File {
     pub operation: Vec<Operation>,
     pub cmdlet: Vec<Cmdlet>,
     pub format: Vec<Format>,
+    pub test: Vec<Test>,
     pub lists: Lists,
     pub secrets: Secrets,
 }
@@ -97,6 +99,7 @@ pub enum Action {
     Warn,
     Ask,
     Block,
+    Replace,
 }
 
 /// What a command may do to the machine.
@@ -177,6 +180,8 @@ pub struct Rule {
     #[serde(default)]
     pub writes: Vec<Glob>,
     #[serde(default)]
+    pub reads: Vec<Glob>,
+    #[serde(default)]
     pub spare_scratch: bool,
     #[serde(default)]
     pub text: Vec<String>,
@@ -195,6 +200,16 @@ pub struct Rule {
     pub feeds: Option<Glob>,
     pub runs_output_of: Option<Glob>,
     pub branch: Option<Glob>,
+    /// Variables that the command gets, each with a glob for its value.
+    #[serde(default)]
+    pub env: BTreeMap<String, Glob>,
+    /// What the tool acts on.
+    pub target: Option<Glob>,
+    /// Of the line's earlier commands that fit either, the latest fits `after` and not `not_after`.
+    #[serde(default)]
+    pub after: Patterns,
+    #[serde(default)]
+    pub not_after: Patterns,
     /// Applies to dry runs and `--help` as well.
     #[serde(default)]
     pub always: bool,
@@ -211,186 +226,27 @@ pub struct Examples {
     pub miss: Vec<String>,
 }
 
-/// How a program reads its arguments.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What the whole table is to make of a line.
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Tool {
-    pub name: Glob,
-    /// It holds only in lines of this dialect.
-    pub dialect: Option<Dialect>,
-    /// The usual name of the same program.
-    pub is: Option<String>,
-    /// `values`, `long`, `harmless`, the database and the secrets hold only for these subcommands.
-    pub subcommands: Option<Glob>,
-    /// Long options of which the program accepts any beginning.
-    pub long: Option<Glob>,
-    /// Options that take a value when they come before the first operand.
-    pub global: Option<Glob>,
-    /// Subcommands that have subcommands of their own, and take the global options again.
-    pub groups: Option<Glob>,
-    /// Options that take a value anywhere.
-    pub values: Option<Glob>,
-    /// Short options that take a value only if it is glued on.
-    pub glued: Option<Glob>,
-    /// Words before the subcommand that are neither option nor operand, such as `+nightly`.
-    pub skip: Option<Glob>,
-    /// The global option that names the working directory.
-    pub chdir: Option<Glob>,
-    /// `-name` is one option, not four.
+pub struct Test {
+    pub line: String,
+    pub decision: Decision,
+    pub becomes: Option<String>,
+    pub branch: Option<String>,
     #[serde(default)]
-    pub single_dash: bool,
-    /// Options may start with a slash: `/s/q` is `-s` and `-q`, and `/p:x` is `-p=x`.
-    #[serde(default)]
-    pub slash: bool,
-    /// Letter case makes no difference in its arguments.
-    #[serde(default)]
-    pub ignores_case: bool,
-    /// What follows `--` goes to another program, so options there are still options.
-    #[serde(default)]
-    pub forwards: bool,
-    /// Arguments with which the program changes nothing, so that policy lets it pass.
-    pub harmless: Option<Glob>,
-    /// Arguments with which a command that otherwise only reads may change something.
-    pub changes: Option<Glob>,
-    /// Options whose value is a secret, options whose value is `USER:SECRET`, and those with which the input is one.
-    pub secret: Option<Glob>,
-    pub login: Option<Glob>,
-    pub secret_input: Option<Glob>,
-    /// The operands from this one on, counted from 1, are secrets or give them after `=`.
-    pub secret_operand: Option<usize>,
-    /// Options and variables (`NAME=`) that name the database that it works on, and which of its operands does.
-    pub database: Option<Glob>,
-    pub database_operand: Option<usize>,
-    /// What it does to the text of a pipe that it reads.
-    pub filter: Option<Filter>,
+    pub env: BTreeMap<String, String>,
 }
 
-/// How a program filters text.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Filter {
-    /// How many operands are its pattern or script. With more it reads files, and not the pipe.
-    pub operands: usize,
-    /// Options that give the pattern or script in place of an operand.
-    pub script: Option<Glob>,
-    /// Options with which it is no filter.
-    pub unless: Option<Glob>,
-    /// Options with which it removes or rewrites text, and those with which it prints a count or nothing.
-    pub hides: Option<Glob>,
-    pub counts: Option<Glob>,
-    /// What it does without those options.
-    pub does: Filters,
-    /// A regular expression for the scripts with which it only selects lines after all.
-    pub selects_if: Option<String>,
-    /// What its further operands are.
-    pub files: Option<Files>,
-}
-
-/// What a filter does to its input.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
-pub enum Filters {
-    /// It prints some or all of the lines as they are.
-    #[default]
-    Select,
-    /// It prints none of the text.
-    Count,
-    /// It removes or rewrites text, perhaps to hide a secret.
-    Hide,
-}
-
-/// What a filter does with the files that it is given.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "kebab-case")]
-pub enum Files {
-    /// It prints them, so that a tool's saved output is that tool's output again.
-    ReadBack,
-    /// It copies its input to them.
-    Save,
-}
-
-/// A program that starts another command.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Wrapper {
-    #[serde(rename = "match")]
-    pub patterns: Patterns,
-    #[serde(default)]
-    pub runs: Runs,
-    /// The language of the line or script that it runs.
-    #[serde(default)]
-    pub dialect: Dialect,
-    /// Own options that take a value.
-    pub values: Option<Glob>,
-    /// Own options whose value is the code to run.
-    pub script: Option<Glob>,
-    /// The own option that names the working directory.
-    pub chdir: Option<Glob>,
-    /// Own options whose value is a variable that the command does not get.
-    pub unsets: Option<Glob>,
-    /// Own options with which nothing is started.
-    pub unless: Option<Glob>,
-    /// How many operands of its own come before the command.
-    #[serde(default)]
-    pub operands: usize,
-    /// The own option that introduces the command, as `-m` does.
-    pub via: Option<Glob>,
-    /// A word anywhere that introduces a command, and the word that ends it.
-    pub after: Option<Glob>,
-    pub until: Option<Glob>,
-    /// The programs that it is known to start; with any other word it is no wrapper.
-    pub only: Option<Glob>,
-    /// The proxy may stand in front of it.
-    #[serde(default)]
-    pub transparent: bool,
-    /// It passes on the output of a command that runs elsewhere, so the proxy may stand in front of it. Unlike a
-    /// transparent wrapper, it still counts as a command of its own for permissions.
-    #[serde(default)]
-    pub relays: bool,
-    /// Own options with which it relays nothing, and those with which it asks for a terminal.
-    pub relays_unless: Option<Glob>,
-    pub terminal: Option<Glob>,
-    /// It ends the command after the time that its last operand gives.
-    #[serde(default)]
-    pub limits_time: bool,
-    /// The command runs on another machine or in a container, and starts in this folder.
-    pub remote: Option<String>,
-    #[serde(default)]
-    pub within: Within,
-    /// The own option whose value stands, in the command, for each word of the input.
-    pub placeholder: Option<Glob>,
-    /// The words of its input, or the paths that it lists, become the command's last arguments.
-    #[serde(default)]
-    pub appends_input: bool,
-    /// It condenses output itself.
-    #[serde(default)]
-    pub proxy: bool,
-}
-
-/// Where a wrapper's command runs, and so which variables it sees and whether its `cd` lasts.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Within {
-    #[default]
-    Program,
-    Subshell,
-    Shell,
-}
-
-/// What a wrapper does with the words after its own.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
-#[serde(rename_all = "lowercase")]
-pub enum Runs {
-    /// Starts them as a program and its arguments.
-    #[default]
-    Command,
-    /// Joins them and gives them to a shell.
-    Line,
-    /// Is a shell: runs the string after `-c`, a script file or its input.
-    Shell,
-    /// Is an interpreter of another language.
-    Code,
-    Nothing,
+pub enum Decision {
+    /// It runs, whether or not it is replaced or warned about.
+    Allow,
+    Replace,
+    Warn,
+    Ask,
+    Block,
 }
 
 /// Whatever this does not permit is asked about or blocked.

@@ -45,6 +45,10 @@ pub(super) struct Index {
     /// For an id, the files that have such a rule, and those that switch it off.
     holders: HashMap<String, Vec<usize>>,
     disablers: HashMap<String, Vec<usize>>,
+    /// What the files' rules have asked for, so that a table without such rules does not pay for it.
+    variables: Vec<String>,
+    has_targets: bool,
+    has_replacements: bool,
 }
 
 impl Index {
@@ -53,6 +57,9 @@ impl Index {
         for (rank, Source { file, .. }) in sources.iter().enumerate() {
             file.disable.iter().for_each(|id| index.disablers.entry(id.clone()).or_default().push(rank));
             for (at, rule) in file.rule.iter().enumerate() {
+                index.variables.extend(rule.env.keys().cloned());
+                index.has_targets |= rule.target.is_some();
+                index.has_replacements |= rule.action == Action::Replace;
                 index.holders.entry(rule.id.clone()).or_default().push(rank);
                 for name in rule.patterns.programs().flat_map(Glob::alternatives) {
                     if name.contains(['*', '?', '[', '\\']) || rule.unknown_programs {
@@ -62,6 +69,8 @@ impl Index {
                 }
             }
         }
+        index.variables.sort_unstable();
+        index.variables.dedup();
         index
     }
 }
@@ -70,6 +79,19 @@ impl Table {
     /// Whether a layer has switched off the rule or format with this id.
     pub fn is_off(&self, id: &str) -> bool {
         self.index.disablers.contains_key(id)
+    }
+
+    /// The names in the `env` of any rule. No built-in rule has this key, nor `target`, nor replaces.
+    pub fn variables_of_rules(&self) -> &[String] {
+        &self.index.variables
+    }
+
+    pub fn has_rules_about_targets(&self) -> bool {
+        self.index.has_targets
+    }
+
+    pub fn has_rules_that_replace(&self) -> bool {
+        self.index.has_replacements
     }
 
     /// The rules in force that may apply to a command, strongest layer first.

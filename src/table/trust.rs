@@ -39,7 +39,9 @@ fn place_in_repository(folder: &Path) -> Option<PathBuf> {
 pub struct Project {
     pub folder: PathBuf,
     pub trusted: bool,
-    hash: String,
+    /// It was trusted with other content.
+    pub has_lapsed: bool,
+    pub hash: String,
 }
 
 impl Project {
@@ -52,10 +54,11 @@ impl Project {
         }
         let hash = hasher.finalize().to_hex().to_string();
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let trusted = read(folders).is_ok_and(|record| {
-            record.projects.iter().any(|(approved, content)| *content == hash && record.is_about(approved, &folder))
-        });
-        Self { folder, trusted, hash }
+        let record = read(folders).unwrap_or_default();
+        let (same, other): (Vec<_>, Vec<_>) = record.projects.iter().partition(|(_, content)| **content == hash);
+        let trusted = same.iter().any(|(approved, _)| record.is_about(approved, &folder));
+        let has_lapsed = !trusted && other.iter().any(|(approved, _)| record.is_about(approved, &folder));
+        Self { folder, trusted, has_lapsed, hash }
     }
 
     /// Approves the content that was loaded, or withdraws the approval.

@@ -48,6 +48,22 @@ fn the_team_policy_applies_without_trust() {
 }
 
 #[test]
+fn the_rules_that_teams_write_pass_their_own_tests_and_hold_without_trust() {
+    for (name, line, verdict) in [
+        ("pnpm.toml", "npm ls | head", "block"),
+        ("uv.toml", "python3 -m pytest", "block"),
+        ("protected-branches.toml", "git push origin release/3", "block"),
+        ("commit-hooks.toml", "git push --no-verify", "block"),
+        ("production.toml", "kubectl --context prod apply -f a", "ask"),
+        ("generated-files.toml", "echo >> Cargo.lock", "block"),
+    ] {
+        let sandbox = with_table(name);
+        assert!(!sandbox.run(&["rules", "check"]).ok().out.contains("tests: 0"), "{name}");
+        assert_eq!(sandbox.verdict(line), verdict, "{name}");
+    }
+}
+
+#[test]
 fn the_read_only_agent_can_only_read() {
     let sandbox = with_table("read-only-agent.toml");
     for line in [

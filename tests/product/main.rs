@@ -19,6 +19,8 @@ mod living_with_policy;
 mod messages;
 mod mishaps;
 mod policy;
+mod reading_on;
+mod replacing;
 mod reports;
 mod rewrite;
 mod rtk;
@@ -27,6 +29,7 @@ mod sandbox;
 mod secrets;
 mod setup;
 mod shell_route;
+mod team_rules;
 mod terminal;
 mod undo;
 #[cfg(target_os = "linux")]

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use clap::Parser;
 use serde_json::{Value, json};
 
-pub use import::import;
+pub use import::{Imported, import};
 
 use super::{condense, run, show};
 use crate::report::gain::Totals;

@@ -43,6 +43,7 @@ pub static HOST: Host = Host {
     aliases: &["claude-code"],
     shell_route: Some(&Claude),
     replaces_results: true,
+    replaces_lines: true,
     way_with_rewrites: Some(way),
     terms: terms::USUAL,
     past_the_limit: PastTheLimit::PreviewOfASuccess(PREVIEW),

@@ -27,6 +27,7 @@ const GUARD: &str = "test ! -t 1 -a -x ";
 
 pub static HOST: Host = Host {
     shell_route: Some(&Codex),
+    replaces_lines: true,
     way_with_rewrites: Some(way),
     terms: reader::USUAL,
     warning_key: Some(standard::WARNING_KEY),

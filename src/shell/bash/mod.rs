@@ -221,7 +221,7 @@ impl Cursor<'_> {
 
     fn case(&mut self) -> Parsed {
         self.skip_blanks();
-        self.required_word()?;
+        let subject = std::rc::Rc::new(self.required_word()?);
         self.skip_lines()?;
         self.expect_keyword("in")?;
         loop {
@@ -230,16 +230,20 @@ impl Cursor<'_> {
                 return Ok(());
             }
             self.eat("(");
+            let mut patterns = Vec::new();
             loop {
                 self.skip_blanks();
-                self.required_word()?;
+                patterns.push(self.required_word()?);
                 self.skip_blanks();
                 if !self.eat("|") {
                     break;
                 }
             }
             self.expect(")")?;
+            let (arm, first) = (self.tree.arms.len(), self.tree.commands.len());
+            self.tree.arms.push(super::Arm { subject: subject.clone(), patterns, commands: first..first });
             self.list()?;
+            self.tree.arms[arm].commands.end = self.tree.commands.len();
             if !(self.eat(";;&") || self.eat(";;") || self.eat(";&")) {
                 return self.expect_keyword("esac");
             }

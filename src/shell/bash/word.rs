@@ -36,7 +36,11 @@ impl Cursor<'_> {
                 word.parts.push(Part::Substitution { commands, quoted: true });
             } else if byte == b'(' && opens_group(&word) {
                 self.nested(Self::group)?;
-                word.parts.push(Part::Opaque);
+                match word.parts.last_mut() {
+                    // The glob `!(docs)` is all but a few names, which is as good as all.
+                    Some(Part::Bare(text)) if text.ends_with('!') => text.replace_range(text.len() - 1.., "*"),
+                    _ => word.parts.push(Part::Opaque),
+                }
             } else if is_delimiter(byte) {
                 break;
             } else if !self.quoting(&mut word)? {

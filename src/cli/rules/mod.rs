@@ -1,5 +1,8 @@
 //! `rules`: lists, checks, trusts and copies the table's files.
 
+mod check;
+mod import;
+
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,12 +11,11 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
-use super::terminal::{self, BAD, DIM, GOOD, safe};
-use crate::decide::{self, Context};
-use crate::hosts::HOSTS;
-use crate::table::read::{self, Cost, nearest};
-use crate::table::{File, Layer, PROJECT_FOLDER, Problem, Table, builtin};
-use crate::{condense, system};
+use super::terminal::{self, DIM, safe};
+use crate::decide::Context;
+use crate::system;
+use crate::table::read::{self, nearest};
+use crate::table::{File, Layer, PROJECT_FOLDER, builtin};
 
 /// List, show, check, trust and copy rules and formats
 #[derive(clap::Args)]
@@ -35,7 +37,7 @@ enum Command {
         /// As `rules list` has it
         id: String,
     },
-    /// Read the rule files and run their examples; exits 1 on any fault
+    /// Read the rule files and run their examples and tests; exits 1 on any fault
     Check {
         /// Check these files, not the ones that apply here
         files: Vec<PathBuf>,
@@ -54,10 +56,13 @@ enum Command {
         #[arg(long)]
         project: bool,
     },
-    /// Turn RTK's filters.toml or config.toml into a rule file
+    /// Turn another tool's rules into a rule file
     Import {
-        /// RTK's file
+        /// Claude Code's settings.json, a .rules file of Codex, or RTK's filters.toml or config.toml
         file: PathBuf,
+        /// Put it in the project's table
+        #[arg(long)]
+        project: bool,
         /// Print the rules, and write nothing
         #[arg(long)]
         dry_run: bool,
@@ -70,10 +75,12 @@ impl Args {
         match self.command {
             Command::List { json } => list(&context, json)?,
             Command::Show { id } => show(&context, &id)?,
-            Command::Check { files } => return check(&context, &files),
+            Command::Check { files } => return check::check(&context, &files),
             Command::Trust { revoke } => trust(&context, revoke)?,
             Command::Eject { id, project } => eject(&context, &id, project)?,
-            Command::Import { file, dry_run } => import(&context, &file, dry_run)?,
+            Command::Import { file, project, dry_run } => {
+                return import::import(&context, &file, &folder(&context, project)?, dry_run);
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -142,70 +149,6 @@ fn list(context: &Context, json: bool) -> Result<()> {
         writeln!(out, "{id:32} {action:8} {:10} {pack:11} {example}", row.layer)?;
     }
     Ok(())
-}
-
-fn check(context: &Context, named: &[PathBuf]) -> Result<ExitCode> {
-    // The problems of single entries are found again below.
-    let is_unread = |problem: &&Problem| named.is_empty() && problem.cost == Cost::File;
-    let mut problems: Vec<Problem> = context.table.problems().iter().filter(is_unread).cloned().collect();
-    let applying: Vec<_> = context.table.sources().iter().map(|source| source.path.clone()).collect();
-    let mut texts = Vec::new();
-    for path in if named.is_empty() { &applying } else { named } {
-        match read::text(path) {
-            Ok(text) => texts.push((path.clone(), text.with_context(|| format!("{} does not exist", path.display()))?)),
-            Err(problem) => problems.push(problem),
-        }
-    }
-    // Read afresh as trusted, so that a team's CI checks all that a project's files say.
-    let table = Table::with_texts(&texts);
-    problems.extend(table.problems().iter().cloned());
-    let builtin = builtin_files()?;
-    let files = || builtin.iter().map(|(_, file)| file).chain(table.sources().iter().map(|source| &source.file));
-    let ids: HashSet<_> = files()
-        .flat_map(|file| file.rule.iter().map(|rule| &rule.id).chain(file.format.iter().map(|format| &format.id)))
-        .collect();
-    let packs: HashSet<_> = files().filter_map(|file| file.pack.as_ref()).collect();
-    let host_names: Vec<_> = HOSTS.iter().flat_map(|host| host.names()).map(str::to_owned).collect();
-    let hosts: HashSet<_> = host_names.iter().collect();
-    let (mut rules, mut examples) = (0, 0);
-    for source in table.sources() {
-        let (file, text) =
-            (&source.file, texts.iter().find(|(path, _)| *path == source.path).map_or("", |(_, text)| text));
-        let mut fault =
-            |line, message| problems.push(Problem { path: source.path.clone(), line, message, cost: Cost::Nothing });
-        let by_rules = file.rule.iter().map(|rule| (&rule.id, decide::check_examples(&table, rule)));
-        let by_formats = file.format.iter().map(|format| (&format.id, condense::check_examples(&table, format)));
-        for (id, failures) in by_rules.chain(by_formats) {
-            failures.into_iter().for_each(|failure| fault(read::line_of(text, "id", id), format!("`{id}`: {failure}")));
-        }
-        let named = file
-            .disable
-            .iter()
-            .map(|id| ("disable", id, &ids))
-            .chain(file.rule.iter().flat_map(|rule| &rule.overrides).map(|id| ("overrides", id, &ids)))
-            .chain(file.packs.keys().map(|pack| ("packs", pack, &packs)))
-            .chain(file.routes.keys().map(|host| ("routes", host, &hosts)));
-        for (key, name, known) in named.filter(|(_, name, known)| !known.contains(name)) {
-            let near =
-                nearest(name, known.iter().map(|known| known.as_str())).map(|near| format!("; did you mean `{near}`?"));
-            let line = text.lines().position(|line| line.contains(name.as_str())).map(|index| index + 1);
-            fault(line, format!("`{key}` names `{name}`, which does not exist{}", near.unwrap_or_default()));
-        }
-        rules += file.rule.len() + file.format.len();
-        examples += file.rule.iter().map(|rule| rule.examples.matching.len() + rule.examples.miss.len()).sum::<usize>();
-        examples += file.format.iter().map(|format| format.example.len()).sum::<usize>();
-    }
-    for problem in &problems {
-        terminal::complain(problem.to_string().lines().map(safe).collect::<Vec<_>>().join("\n"));
-    }
-    let (style, verdict) =
-        if problems.is_empty() { (GOOD, "no faults".to_owned()) } else { (BAD, format!("faults: {}", problems.len())) };
-    writeln!(
-        terminal::stdout(),
-        "{style}{verdict}{style:#} (files: {}, rules and formats: {rules}, examples: {examples})",
-        texts.len()
-    )?;
-    Ok(ExitCode::from(u8::from(!problems.is_empty())))
 }
 
 fn trust(context: &Context, revoke: bool) -> Result<()> {
@@ -278,24 +221,16 @@ fn eject(context: &Context, id: &str, project: bool) -> Result<()> {
     if copy.is_empty() {
         return Err(unknown_id("built-in rule or format", id, &ids));
     }
-    let folder = if project {
+    create(&folder(context, project)?.join(format!("{id}.toml")), &format!("version = 1\n{copy}"))
+}
+
+/// Where a new file goes.
+fn folder(context: &Context, is_for_the_project: bool) -> Result<PathBuf> {
+    Ok(if is_for_the_project {
         Path::new(context.place.needed_project()?).join(PROJECT_FOLDER)
     } else {
         context.folders.config.join("rewrites")
-    };
-    create(&folder.join(format!("{id}.toml")), &format!("version = 1\n{copy}"))
-}
-
-fn import(context: &Context, file: &Path, dry_run: bool) -> Result<()> {
-    let text = read::text(file)?.ok_or_else(|| anyhow!("{} does not exist", file.display()))?;
-    let imported = super::compat::import(&text).with_context(|| format!("cannot import {}", file.display()))?;
-    for note in &imported.left_out {
-        terminal::complain(format_args!("not carried over: {}", safe(note)));
-    }
-    let name = format!("rtk-{}.toml", file.file_stem().unwrap_or_default().to_string_lossy());
-    let path = context.folders.config.join("rewrites").join(name);
-    read::parse(&path, &imported.table)?;
-    if dry_run { Ok(write!(terminal::stdout(), "{}", imported.table)?) } else { create(&path, &imported.table) }
+    })
 }
 
 fn create(path: &Path, text: &str) -> Result<()> {

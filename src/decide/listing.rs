@@ -1,0 +1,71 @@
+//! What a listing command prints, as globs for the command that gets its output.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::expand::MOST_WORDS;
+use super::path::UNKNOWN;
+use super::place::Entry;
+use super::surroundings::{ALL_BELOW, Surroundings};
+use super::touch::{Disk, chosen};
+use crate::table::{Act, Arguments, Operation, is_one_of};
+
+impl Disk<'_> {
+    /// Globs for the paths that the command prints; none if it is no such command.
+    pub fn listed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Vec<String> {
+        let mut listings = operations.iter().filter(|operation| operation.does == Some(Act::List));
+        let Some((operation, matched)) = listings.find_map(|it| Some((it, it.meets(arguments)?))) else {
+            return Vec::new();
+        };
+        // All but a few names is as good as all.
+        let mut arguments = arguments.clone();
+        arguments.disown(&exceptions(operation, &arguments.words));
+        let mut places = chosen(operation, &arguments, matched);
+        // The brackets and the negation of `find`.
+        places.retain(|place| !["(", ")", "!", ","].contains(place));
+        places.truncate(MOST_WORDS);
+        places.extend(places.is_empty().then_some("."));
+        let given = operation.names.iter().flat_map(|options| arguments.values(options));
+        let mut names: Vec<&str> = given.filter(|name| *name != "*").take(MOST_WORDS).collect();
+        if names.is_empty() && operation.narrows.as_ref().is_some_and(|glob| arguments.has(glob, matched)) {
+            names.push(UNKNOWN);
+        }
+        let globs = |place: Cow<str>| match self.entry(&place, at) {
+            Some(Entry::File) => vec![place.into_owned()],
+            _ if names.is_empty() => vec![format!("{place}{ALL_BELOW}")],
+            _ => names.iter().map(|name| format!("{place}{ALL_BELOW}/{name}")).collect(),
+        };
+        places.into_iter().map(|place| at.spelled(place)).flat_map(globs).take(MOST_WORDS * 4).collect()
+    }
+}
+
+/// The words of the tests that leave paths out: the one after a negation, and all before a `-prune -o`.
+fn exceptions(operation: &Operation, words: &[String]) -> Vec<Range<usize>> {
+    let is_pruning =
+        |pair: &[String]| is_one_of(operation.prunes.as_ref(), &pair[0]) && ["-o", "-or"].contains(&pair[1].as_str());
+    let pruned_until = words.windows(2).rposition(is_pruning).unwrap_or(0);
+    let first_test = words.iter().position(|word| word.starts_with(['-', '(', '!'])).unwrap_or(0);
+    let mut exceptions = vec![first_test.min(pruned_until)..pruned_until];
+    let mut index = pruned_until;
+    while index < words.len() {
+        let start = index;
+        index += 1;
+        if is_one_of(operation.negations.as_ref(), &words[start]) {
+            index = end_of_test(words, index);
+            exceptions.push(start..index);
+        }
+    }
+    exceptions
+}
+
+/// The index after the option or the bracket that starts here. An option's value is no argument by itself anyway.
+fn end_of_test(words: &[String], start: usize) -> usize {
+    let mut depth = 0;
+    for (index, word) in words.iter().enumerate().skip(start) {
+        depth += i32::from(word == "(") - i32::from(word == ")");
+        if depth <= 0 {
+            return index + 1;
+        }
+    }
+    words.len()
+}

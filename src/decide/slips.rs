@@ -1,0 +1,52 @@
+//! Losses that nobody means: many files moved onto one name, and output sent to the file that it is made from.
+
+use std::path::Path;
+
+use super::expand::Field;
+use super::invocation::Invocation;
+use super::path::{UNKNOWN, is_absolute};
+use super::selection::is_unknown;
+use super::walk::Walk;
+use crate::table::Act;
+
+/// How many earlier stages of a pipeline are looked at, which keeps a very long one linear.
+const STAGES: usize = 16;
+
+impl Walk<'_> {
+    /// Whether it moves one of a loop's files to a name that is the same each time, and is no folder.
+    pub fn note_collision(&self, invocation: &mut Invocation, fields: &[Field]) {
+        let [.., source, target] = invocation.arguments.operands[..] else { return };
+        let has = |act| invocation.touches.iter().any(|touch| touch.act == act);
+        let is_repeated = fields[source].varies && !fields[target].varies;
+        if !is_repeated || !has(Act::Move) || fields[target].text.ends_with('/') || invocation.surroundings.remote {
+            return;
+        }
+        let path = invocation.surroundings.resolve(&fields[target].plain());
+        let is_overwritten = invocation.touches.iter().any(|touch| touch.act == Act::Overwrite && touch.path == path);
+        if is_overwritten && is_absolute(&path) && !is_unknown(&path) && !self.disk.may_be_a_folder(&path) {
+            invocation.touch(Act::Collide, Path::new(&path));
+        }
+    }
+
+    /// Whether a redirect of this invocation empties a file that it, or a stage before it, is yet to read.
+    pub fn note_emptied_input(&mut self, index: usize) {
+        let invocation = &self.invocations[index];
+        let own_redirects = invocation.redirects.iter().map(|redirect| &invocation.touches[redirect.touch]);
+        let emptied: Vec<_> =
+            own_redirects.filter(|touch| touch.act == Act::Overwrite).map(|it| it.path.clone()).collect();
+        if emptied.is_empty() {
+            return;
+        }
+        let stages = invocation.surroundings.input.upstream.clone().rev().take(STAGES);
+        let readers = stages.chain(index..invocation.descendants_end).filter_map(|reader| self.invocations.get(reader));
+        let readers = readers.filter(|reader| reader.surroundings.remote == invocation.surroundings.remote);
+        let read = readers.flat_map(|reader| reader.files_read().map(|file| reader.surroundings.resolve(file)));
+        // Two paths that the line does not tell look alike, and need not be.
+        let mut known = read.filter(|path| !path.ends_with(UNKNOWN) && !path.starts_with("/dev/"));
+        let both = known.find(|path| emptied.contains(path));
+        drop(known);
+        if let Some(path) = both {
+            self.invocations[index].touch(Act::EmptyInput, Path::new(&path));
+        }
+    }
+}
