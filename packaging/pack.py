@@ -1,4 +1,4 @@
-"""Packs a built binary for release. Needs npm, and the packages in requirements.txt."""
+"""Packs a built binary for release. Needs cargo, npm, and the packages in requirements.txt."""
 
 import argparse
 import json
@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from notices import notices
 from packaging.version import Version
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 CRATE = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["package"]
+NOTICES = "THIRD-PARTY-NOTICES"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Platform:
     @property
     def binary_name(self) -> str:
         return "rtk-like.exe" if self.os == "win32" else "rtk-like"
+
+    @property
+    def licence(self) -> str:
+        """A static binary for Linux holds the C library."""
+        return f"{CRATE['license']} AND LGPL-2.1-or-later" if self.os == "linux" else str(CRATE["license"])
 
     @property
     def npm_name(self) -> str:
@@ -72,8 +79,8 @@ def pack_archive(binary: Path, target: str, stage: Path, out: Path) -> None:
     folder = stage / f"rtk-like-v{CRATE['version']}-{target}"
     copy = folder / platform.binary_name
     copy_executable(binary, copy)
-    for name in ("README.md", "LICENSE"):
-        shutil.copy(ROOT / name, folder)
+    for file in (ROOT / "README.md", ROOT / "LICENSE", stage / NOTICES):
+        shutil.copy(file, folder)
     (folder / "rtk-like.1").write_bytes(subprocess.check_output([copy, "manual"]))
     (folder / "completions").mkdir()
     for shell in ("bash", "zsh", "fish"):
@@ -89,9 +96,11 @@ def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None
     copy_executable(binary, folder / f"rtk_like-{version}.data" / "scripts" / platform.binary_name)
     info = folder / f"rtk_like-{version}.dist-info"
     (info / "licenses").mkdir(parents=True)
-    shutil.copy(ROOT / "LICENSE", info / "licenses")
+    for file in (ROOT / "LICENSE", stage / NOTICES):
+        shutil.copy(file, info / "licenses")
     fields = CRATE | {
         "version": version,
+        "license": platform.licence,
         "readme": (ROOT / "README.md").read_text(encoding="utf-8"),
         "tags": "\n".join(f"Tag: py3-none-{tag}" for tag in platform.tags),
     }
@@ -103,7 +112,7 @@ def pack_wheel(binary: Path, platform: Platform, stage: Path, out: Path) -> None
 
 def npm_pack(folder: Path, manifest: dict[str, object], out: Path) -> None:
     from_crate = {key: CRATE[key] for key in ("version", "description", "license")}
-    (folder / "package.json").write_text(json.dumps(manifest | from_crate, indent=2) + "\n", encoding="utf-8")
+    (folder / "package.json").write_text(json.dumps(from_crate | manifest, indent=2) + "\n", encoding="utf-8")
     shutil.copy(ROOT / "LICENSE", folder)
     # On Windows it is npm.cmd, which subprocess does not find by itself.
     npm = shutil.which("npm") or sys.exit("pack.py: npm is missing; install Node and try again")
@@ -115,7 +124,8 @@ def pack_npm_platform(binary: Path, platform: Platform, stage: Path, out: Path) 
     copy_executable(binary, folder / platform.binary_name)
     # `preferUnplugged` has Yarn keep the binary as a file, not inside a zip.
     manifest = {"name": platform.npm_name, "os": [platform.os], "cpu": [platform.cpu], "preferUnplugged": True}
-    npm_pack(folder, manifest, out)
+    shutil.copy(stage / NOTICES, folder)
+    npm_pack(folder, manifest | {"license": platform.licence}, out)
 
 
 def pack_npm_main(stage: Path, out: Path) -> None:
@@ -131,6 +141,7 @@ def pack_target(binary: Path, target: str, stage: Path, out: Path) -> None:
     platform = PLATFORMS[target]
     if platform.os == "linux" and not is_static_elf(binary):
         sys.exit(f"pack.py: {binary} is not a static Linux binary, which the wheel's tags promise")
+    (stage / NOTICES).write_text(notices(ROOT, target), encoding="utf-8")
     pack_archive(binary, target, stage, out)
     pack_wheel(binary, platform, stage, out)
     pack_npm_platform(binary, platform, stage, out)

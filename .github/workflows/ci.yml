@@ -4,15 +4,17 @@ permissions:
   contents: read
 jobs:
   check:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
+      - name: Allow the namespaces in which the real hosts are tested
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
   test:
     strategy:
@@ -23,6 +25,6 @@ jobs:
     steps:
       - name: Keep the fixtures' line ends
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       # The macOS image has git, make, jq, bash and zsh.
       - run: cargo test --locked

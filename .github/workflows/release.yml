@@ -20,22 +20,22 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      BINARY: target/${{ matrix.target }}/release/rtk-like${{ matrix.suffix }}
+      BINARY: target/${{ matrix.target }}/shipped/rtk-like${{ matrix.suffix }}
     steps:
       - name: Keep the fixtures' line ends
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: 22
+          node-version: 24
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y zsh
       - run: rustup target add "$TARGET"
       - run: cargo test --locked --target "$TARGET"
-      - run: cargo build --release --locked --target "$TARGET"
+      - run: cargo build --profile shipped --locked --target "$TARGET"
       - name: Check that the tag is the version in Cargo.toml
         run: test "$("$BINARY" --version)" = "rtk-like ${GITHUB_REF_NAME#v}"
       - run: python -m pip install -r packaging/requirements.txt
@@ -45,7 +45,7 @@ jobs:
         run: |
           python packaging/pack.py npm
           cp install.sh target/dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: target/dist/*
@@ -56,7 +56,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: |

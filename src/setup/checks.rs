@@ -61,7 +61,8 @@ fn path() -> Finding {
         Ok(found) if found == own => Finding::Good(own.display().to_string()),
         Ok(found) if found.canonicalize().is_ok_and(|file| file.ends_with("node_modules/rtk-like/rtk-like.exe")) => {
             let doubt = format!("{} is npm's launcher, so each proxied command waits for Node", found.display());
-            Finding::Doubt(doubt, "run `npm rebuild -g rtk-like`".to_owned())
+            let fix = "install it again with `--allow-scripts=file:/ABSOLUTE/PATH/rtk-like-VERSION.tgz`";
+            Finding::Doubt(doubt, fix.to_owned())
         }
         Ok(found) => Finding::Doubt(format!("a shell finds another copy, {}", found.display()), fix),
         Err(_) => Finding::Failure(format!("{name} is not on PATH, so agents cannot start the proxy or `show`"), fix),

@@ -36,6 +36,17 @@ KINDS_OF_LINE = [
     "for name in a; do ./check.sh $name; done",
 ]
 
+REPLACING = """printf '#!/bin/sh\\necho new "$@"\\n' > new-tool; echo 'touch old-ran' > old-tool; chmod +x *-tool
+mkdir -p ~/.config/rtk-like/rewrites; cat > ~/.config/rtk-like/rewrites/team.toml <<'END'
+[[rule]]
+id = "new-tool"
+match = "old-tool"
+action = "replace"
+to = "./new-tool"
+reason = "We use new-tool."
+END
+"""
+
 # The failure is in the middle, which is the part that hosts drop from long output.
 # The pause is for OpenCode, which can lose the end of a burst if the command exits straight after it.
 SUITE = r"""cat > suite.sh <<'END'
@@ -152,6 +163,15 @@ class RunsUnderUs(Condenses):
 
     def test_every_kind_of_failing_line_is_condensed(self):
         self.assert_every_kind_of_line_is_condensed()
+
+    def test_a_replaced_command_never_runs_and_the_model_is_told(self):
+        commands = ["./old-tool one | tr a-z A-Z > out.txt; cat out.txt", "bash -c './old-tool two'", "ls"]
+        session = self.session(commands, REPLACING)
+        replaced, blocked, listing = session.received
+        self.assertIn("NEW ONE", replaced)
+        self.assertIn("rule `new-tool` has replaced `./old-tool one`. We use new-tool.", session.requests)
+        self.assertIn("Run this instead: `bash -c './new-tool two'`", blocked)
+        self.assertNotIn("old-ran", listing)
 
     def test_a_read_stays_exact_beside_condensed_tests(self):
         setup = TOOLS + "seq -f 'test old::row_%g ... ok' 90 > sample.txt"

@@ -4,7 +4,7 @@ import json
 import unittest
 
 from clients import powershell, run
-from promises import FORBIDDEN, NOTE, PROJECT, RunsUnderUs
+from promises import FORBIDDEN, NOTE, PROJECT, REPLACING, RunsUnderUs
 
 BYPASS = ("--mode", "bypassPermissions")
 REWRITE = "rtk-like init claude --route rewrite\n"
@@ -97,6 +97,14 @@ class Claude(RunsUnderUs, unittest.TestCase):
         self.assertTrue(session.prompted[2])
         self.assertIn("notes.md (in place of what is there)", session.received[2])
         self.assertRegex(session.received[3], r"first\s+other")
+
+    def test_the_host_judges_the_line_that_has_replaced_another(self):
+        settings = json.dumps({"permissions": {"allow": ["Bash(./old-tool:*)"], "deny": ["Bash(./new-tool two)"]}})
+        flags = ["--mode", "default", "--settings", settings, "--on-prompt", "allow"]
+        session = self.session(["./old-tool one", "./old-tool two"], REPLACING, flags)
+        self.assertEqual(session.prompted, [True, False])
+        self.assertIn("new one", session.received[0])
+        self.assertIn("denied", session.received[1])
 
     def test_a_users_function_is_not_skipped(self):
         session = self.session(["make lint"], REWRITE + "echo 'make() { echo mine; }' >> ~/.bashrc", BYPASS)

@@ -4,7 +4,7 @@ import json
 import unittest
 
 from clients import FOLDER
-from promises import FORBIDDEN, RunsUnderUs
+from promises import FORBIDDEN, REPLACING, RunsUnderUs
 
 SHELL = "rtk-like init codex --route shell\n"
 
@@ -116,3 +116,10 @@ printf 'home:\\n\\t@touch ~/outside && echo linted\\n' >> Makefile"""
         _, undone, after = self.session(commands, setup).received
         self.assertIn("notes.md is not restored: what is there now cannot be kept first", undone)
         self.assertRegex(after, r"first\W+nnew")
+
+    def test_its_rules_judge_the_line_that_has_replaced_another(self):
+        rule = 'mkdir -p ~/.codex/rules; echo \'prefix_rule(pattern=["./new-tool", "two"], decision="forbidden")\''
+        setup = f"{REPLACING}{rule} > ~/.codex/rules/default.rules"
+        allowed, forbidden = self.session(["./old-tool one", "./old-tool two"], setup).received
+        self.assertIn("new one", allowed)
+        self.assertRegex(forbidden, "(?i)forbid|rejected")

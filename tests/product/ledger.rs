@@ -41,7 +41,11 @@ fn a_session_is_recorded_with_sizes_but_no_text() {
     ]);
     assert_eq!(fields(&rows, ["event", "bytes_before", "status"]), expected);
     assert!(rows.iter().all(|row| row["v"] == 1));
-    assert_eq!(sandbox.bash(&format!("grep -r 'Run the checks' ~/{STATE}; find ~/{STATE} -perm /077")).out, "");
+    assert_eq!(sandbox.bash(&format!("grep -r 'Run the checks' ~/{STATE}")).out, "");
+    let state = sandbox.home.join(STATE);
+    for path in crate::undo::tree(&state).keys().chain([&state]) {
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0, "{path:?}");
+    }
 }
 
 #[test]

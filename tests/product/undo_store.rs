@@ -64,7 +64,7 @@ fn the_oldest_entries_go_for_the_quota_and_for_their_age() {
 fn the_store_is_private_and_forget_clears_it_and_undo_false_keeps_nothing() {
     let sandbox = project();
     agent_runs(&sandbox, "rm .env");
-    for path in tree(&store(&sandbox)).keys().filter(|path| !path.ends_with(".swept")).chain([&store(&sandbox)]) {
+    for path in tree(&store(&sandbox)).keys().chain([&store(&sandbox)]) {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
     assert_eq!(sandbox.verdict(&format!("grep -r worked {}", store(&sandbox).display())), "block");
