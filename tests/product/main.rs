@@ -21,6 +21,7 @@ mod mishaps;
 mod policy;
 mod reading_on;
 mod replacing;
+mod policy_options;
 mod reports;
 mod rewrite;
 mod rtk;
