@@ -27,8 +27,17 @@ pub fn own_path() -> PathBuf {
 
 /// Whether this binary lies where `npx`, `uvx` and their like keep what they have fetched for one run.
 pub fn is_in_a_cache() -> bool {
-    const CACHES: [&str; 9] =
-        ["/.bunx-", "/_npx/", "/uv/archive-v", "/uv/cache/", "/.cache/pipx/", "/Caches/pipx/", "/pipx/Cache/", "/pnpm/dlx/", "/bunx-"];
+    const CACHES: [&str; 9] = [
+        "/.bunx-",
+        "/_npx/",
+        "/uv/archive-v",
+        "/uv/cache/",
+        "/.cache/pipx/",
+        "/Caches/pipx/",
+        "/pipx/Cache/",
+        "/pnpm/dlx/",
+        "/bunx-",
+    ];
     let path = own_path().to_string_lossy().replace('\\', "/");
     CACHES.iter().any(|cache| path.contains(cache))
 }

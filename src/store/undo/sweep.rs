@@ -42,7 +42,11 @@ pub fn sweep_if_due(folders: &Folders, settings: &Settings) {
 /// Removes what has expired, what a newer entry holds too, and then the oldest entries until the rest fit.
 pub fn sweep(folders: &Folders, settings: &Settings) {
     let store = folder(folders);
-    let _ = system::private_file().write(true).create(true).open(store.join(SWEPT)).and_then(|file| file.set_modified(SystemTime::now()));
+    let _ = system::private_file()
+        .write(true)
+        .create(true)
+        .open(store.join(SWEPT))
+        .and_then(|file| file.set_modified(SystemTime::now()));
     let quota = if room(folders) == 0 { 0 } else { settings.undo_bytes() };
     let oldest = now() - settings.undo_milliseconds();
     let (mut used, mut fingerprints, mut staying) = (0, HashSet::new(), HashSet::new());
@@ -73,7 +77,8 @@ pub fn give_up(folders: &Folders) -> bool {
     for entry in entries(folders) {
         entry.remove();
     }
-    let told = system::create_private_folder(&store).and_then(|()| system::private_file().write(true).create_new(true).open(store.join(TOLD)));
+    let told = system::create_private_folder(&store)
+        .and_then(|()| system::private_file().write(true).create_new(true).open(store.join(TOLD)));
     !told.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
 }
 
