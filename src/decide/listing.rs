@@ -45,7 +45,10 @@ fn exceptions(operation: &Operation, words: &[String]) -> Vec<Range<usize>> {
         |pair: &[String]| is_one_of(operation.prunes.as_ref(), &pair[0]) && ["-o", "-or"].contains(&pair[1].as_str());
     let pruned_until = words.windows(2).rposition(is_pruning).unwrap_or(0);
     let first_test = words.iter().position(|word| word.starts_with(['-', '(', '!'])).unwrap_or(0);
-    let mut exceptions = vec![first_test.min(pruned_until)..pruned_until];
+    let mut exceptions = Vec::new();
+    if first_test < pruned_until {
+        exceptions.push(first_test..pruned_until);
+    }
     let mut index = pruned_until;
     while index < words.len() {
         let start = index;

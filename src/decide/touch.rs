@@ -8,7 +8,7 @@ use super::expand::MOST_WORDS;
 use super::path::{LONGEST_PATH, UNKNOWN, below, from_home, has_drive, is_absolute, is_everything, resolve};
 use super::place::{Entry, Place};
 use super::surroundings::Surroundings;
-use crate::table::{Act, Arguments, Chosen, Matched, Operation, with_regex};
+use crate::table::{Act, Arguments, Chosen, Glob, Matched, Operation};
 
 /// A file's text is no longer added to past this length, which keeps a long run of `>>` linear.
 const LONGEST_JOINED: usize = 16 << 10;
@@ -175,11 +175,12 @@ impl<'p> Disk<'p> {
     fn named_in_code(&self, operation: &Operation, arguments: &Arguments, at: &Surroundings) -> Vec<String> {
         let values = arguments.options.iter().filter_map(|option| option.value.as_deref());
         let mut paths = Vec::new();
-        for code in values.chain(at.input.text.as_deref()).filter(|code| code.contains('(')) {
-            with_regex(operation.pattern.as_deref().unwrap_or_default(), |regex| {
-                let groups = regex.captures_iter(code.as_bytes()).filter_map(|found| found.get(1)).take(MOST_WORDS);
-                paths.extend(groups.map(|path| from_home(&String::from_utf8_lossy(path.as_bytes()), &self.place.home)));
-            });
+        for code in values.chain(at.input.text.as_deref()) {
+            for function in operation.calls.iter().flat_map(Glob::alternatives) {
+                paths.extend(
+                    first_arguments(code, function).take(MOST_WORDS).map(|path| from_home(path, &self.place.home)),
+                );
+            }
         }
         paths
     }
@@ -285,6 +286,24 @@ pub fn chosen<'a>(operation: &'a Operation, arguments: &'a Arguments, matched: M
         Chosen::All | Chosen::Destination | Chosen::Listed => operands,
     };
     arguments.texts(operands).chain(named).collect()
+}
+
+/// The first argument of each call of a function, where that is a plain string, or one inside a call such as `Path(…)`.
+fn first_arguments<'c>(code: &'c str, function: &'c str) -> impl Iterator<Item = &'c str> {
+    let is_of_a_name = |c: char| c.is_alphanumeric() || c == '_';
+    code.match_indices(function).filter(move |(at, _)| !code[..*at].ends_with(is_of_a_name)).filter_map(
+        move |(at, _)| {
+            let argument = code[at + function.len()..].strip_prefix('(')?.trim_start();
+            let unwrapped =
+                argument.trim_start_matches(|c| is_of_a_name(c) || c == '.').strip_prefix('(').unwrap_or(argument);
+            let quote = unwrapped.chars().next().filter(|quote| ['"', '\''].contains(quote))?;
+            let (path, after) = unwrapped[1..].split_once(quote)?;
+            // An inner call with more arguments, or with something added to it, makes another path of the string.
+            let after = if unwrapped.len() < argument.len() { after.trim_start().strip_prefix(')')? } else { after };
+            let is_whole = after.trim_start().starts_with([',', ')']) && !path.contains(['{', '$', '%', '\n']);
+            is_whole.then_some(path)
+        },
+    )
 }
 
 /// Whether its spelling alone makes it a folder, or all that is in one.

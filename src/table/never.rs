@@ -41,7 +41,8 @@ fn of_pattern(table: &Table, rule: &Rule, pattern: &Pattern) -> Option<String> {
     // `npm run test:*` and `rake db:*` are real, so this goes by the subcommands that the table knows, and yields to an example.
     let pasted = words.clone().last()?.strip_suffix(":*").filter(|_| rule.examples.matching.is_empty())?;
     let is_an_option = pasted.starts_with('-') && !pasted.contains('=');
-    if !is_an_option && !(words.count() == 1 && is_a_known_subcommand(table, pattern, pasted)) {
+    let is_pasted = is_an_option || (words.count() == 1 && is_a_known_subcommand(table, pattern, pasted));
+    if !is_pasted {
         return None;
     }
     Some(format!(

@@ -38,8 +38,8 @@ pub struct Operation {
     /// For `list`: words that negate the test after them, and the one that leaves out what the tests before it find.
     pub negations: Option<Glob>,
     pub prunes: Option<Glob>,
-    /// For `to = "code"`: a regular expression whose group is a path.
-    pub pattern: Option<String>,
+    /// For `to = "code"`: the functions whose first argument is a path.
+    pub calls: Option<Glob>,
     #[serde(default)]
     pub examples: Examples,
 }
@@ -123,6 +123,6 @@ pub enum Chosen {
     Listed,
     /// Only the value of `option`.
     Option,
-    /// The paths that `pattern` finds in the options' values and the input.
+    /// The paths that are given to `calls` in the options' values and the input.
     Code,
 }

@@ -140,8 +140,7 @@ fn validate(file: &File) -> Result<(), (&'static str, &str, String)> {
     for pattern in file.tool.iter().filter_map(|tool| tool.filter.as_ref()?.selects_if.as_deref()) {
         validate_regex("selects_if", pattern).map_err(|message| ("filter.selects_if", pattern, message))?;
     }
-    let of_targets = file.tool.iter().filter_map(|tool| tool.target.as_ref()?.pattern.as_deref());
-    for pattern in of_targets.chain(file.operation.iter().filter_map(|operation| operation.pattern.as_deref())) {
+    for pattern in file.tool.iter().filter_map(|tool| tool.target.as_ref()?.pattern.as_deref()) {
         validate_regex("pattern", pattern).map_err(|message| ("pattern", pattern, message))?;
     }
     for format in &file.format {

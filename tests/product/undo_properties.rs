@@ -109,6 +109,7 @@ fn run_until(sandbox: &Sandbox, arguments: &[&str], input: &str, fatal_step: Opt
             if libc::ptrace(libc::PTRACE_TRACEME, 0, 0, 0) == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
         })
     };
+    #[expect(clippy::zombie_processes, reason = "`waitpid` reaps a child that ends by itself")]
     let mut child = command.spawn().unwrap();
     let (pid, mut steps) = (child.id() as libc::pid_t, 0);
     let changing =
