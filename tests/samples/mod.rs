@@ -19,6 +19,8 @@ pub struct Sample {
     pub keep: Vec<String>,
     #[serde(default)]
     pub exact: bool,
+    #[allow(dead_code, reason = "the benchmarks have no host")]
+    pub room: Option<usize>,
     #[serde(skip)]
     pub output: String,
 }

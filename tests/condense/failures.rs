@@ -1,0 +1,181 @@
+//! Finding the cause in a long failing output: its parts, failures with one cause, and tools with no format.
+
+use rtk_like::unstable::estimate_tokens;
+
+use crate::run::{Run, assert_holds, lines, word};
+use crate::samples::{keeps, samples};
+
+const EXIT: &str = "##[error]Process completed with exit code 1.\n";
+
+/// Lines that nothing can fold.
+fn chatter(count: usize) -> String {
+    lines(count, |n| format!("moved {} from {} to {}", word(n % 37), word(n % 41), word(n % 43)))
+}
+
+fn step(command: &str, output: &str) -> String {
+    format!("##[group]Run {command}\n##[endgroup]\n{output}")
+}
+
+fn ci_log(steps: &[String]) -> String {
+    let log: String = steps.concat().lines().map(|line| format!("2026-01-22T03:01:03.5147460Z {line}\n")).collect();
+    failed("gh run view 7 --log", &log)
+}
+
+fn failed(command: &str, output: &str) -> String {
+    Run::new(command, output).exit(Some(1)).text()
+}
+
+#[track_caller]
+fn assert_within(text: &str, tokens: u64) {
+    assert!(estimate_tokens(text.as_bytes()) < tokens, "{text}");
+}
+
+#[test]
+fn beside_a_step_that_failed_those_that_passed_are_one_line() {
+    let failing = step("make check", &format!("{}schema.sql is out of date\n{EXIT}", chatter(45)));
+    let clean_up = format!("Post job cleanup.\n{}", chatter(30));
+    let text = ci_log(&[step("npm ci", &chatter(200)), step("make", &chatter(200)), failing, clean_up]);
+    assert_holds(&text, &["2 steps with no error: npm ci, make]\n##[group]Run make check\n", &chatter(45), EXIT]);
+    assert_within(&text, 600);
+}
+
+#[test]
+fn a_step_that_passed_is_one_line_however_many_windows_it_fills() {
+    let text = ci_log(&[step("make", &chatter(50_000)), step("make check", &format!("no schema.sql\n{EXIT}"))]);
+    assert_holds(&text, &["1 step with no error: make]\n##[group]Run make check\nno schema.sql\n"]);
+    assert_within(&text, 100);
+}
+
+#[test]
+fn a_step_that_only_passes_on_a_verdict_does_not_hide_the_step_that_gave_it() {
+    let tests = step("make check || true", &format!("{}ERROR: 3 is not 4\n{}", chatter(20), chatter(20)));
+    assert_holds(&ci_log(&[tests, step("test ! -e failed", EXIT)]), &["ERROR: 3 is not 4\n", EXIT]);
+}
+
+#[test]
+fn where_nothing_failed_no_step_is_summed_up() {
+    assert_holds(&ci_log(&[step("make", &chatter(30)), step("make size", "41 kB\n")]), &[&chatter(30), "41 kB"]);
+}
+
+#[test]
+fn an_error_deep_inside_a_huge_step_keeps_the_lines_around_it() {
+    let error = "loading fixtures\nerror: table orders has no column total\nhint: run the migrations\n";
+    let text = ci_log(&[step("make check", &format!("{0}{error}{0}{EXIT}", chatter(40_000)))]);
+    assert_holds(&text, &[error, EXIT]);
+    assert_within(&text, 2500);
+}
+
+#[test]
+fn the_parts_of_a_build_that_passed_are_named_beside_the_one_that_failed() {
+    let (noise, cause) = (chatter(40), "schema.sql is out of date");
+    let keyed = |key: &str, text: &str| text.lines().map(|line| format!("{key} {line}\n")).collect::<String>();
+    let docker = format!(
+        "#0 building with \"default\" instance using docker driver\n\n#5 [2/3] RUN make\n{}#5 DONE 1.0s\n\n\
+         #6 [3/3] RUN make check\n#6 0.1 {cause}\n#6 ERROR: process \"make check\" did not complete successfully\n",
+        keyed("#5 0.2", &noise)
+    );
+    let gradle = format!(
+        "> Task :api:generate\n{noise}\n> Task :api:verify FAILED\n{cause}\n\n\
+         FAILURE: Build failed with an exception.\n\nBUILD FAILED in 2s\n"
+    );
+    let bazel = format!(
+        "INFO: Analyzed 2 targets (0 packages loaded).\nINFO: From Executing genrule //api:gen:\n{noise}\
+         ERROR: /w/api/BUILD:3:8: Executing genrule //api:verify failed: (Exit 1)\n{cause}\n"
+    );
+    let hooks =
+        format!("format......Passed\n- hook id: format\n{noise}verify......Failed\n- hook id: verify\n{cause}\n");
+    for (command, output, note) in [
+        ("docker build .", docker, "1 step DONE or CACHED: [2/3] RUN make"),
+        ("./gradlew build", gradle, "1 task with no error: :api:generate"),
+        ("bazel build //...", bazel, "1 action with no error printed: Executing genrule //api:gen"),
+        ("pre-commit run -av", hooks, "1 hook Passed: format"),
+    ] {
+        let text = failed(command, &output);
+        assert_holds(&text, &[note, cause]);
+        assert!(!text.contains("moved"), "{text}");
+    }
+}
+
+fn jest_failure(name: &str, error: &str) -> String {
+    format!(
+        "  ● cart › {name}\n\n    {error}\n\n      at connect (src/db.js:8:11)\n      at Object.<anonymous> (cart.test.js:4:3)\n\n"
+    )
+}
+
+fn jest(failures: &[String]) -> String {
+    let count = failures.len();
+    failed(
+        "npx jest",
+        &format!(
+            "FAIL ./cart.test.js\n{}Test Suites: 1 failed, 1 total\nTests: {count} failed, {count} total\n",
+            failures.concat()
+        ),
+    )
+}
+
+#[test]
+fn failures_with_one_cause_are_given_once_and_then_by_name() {
+    const REFUSED: &str = "Error: connect ECONNREFUSED 127.0.0.1:5432";
+    let mut failures: Vec<_> = (0..150).map(|n| jest_failure(&word(n), REFUSED)).collect();
+    failures.insert(140, jest_failure("rounds", "TypeError: total is not a function"));
+    let text = jest(&failures);
+    assert_holds(&text, &[failures[0].trim_end(), failures[140].trim_end(), "the next 149 failed with the same error"]);
+    (0..150).for_each(|n| assert_holds(&text, &[&format!("● cart › {}\n", word(n))]));
+    assert_eq!(text.matches("src/db.js:8:11").count(), 2, "{text}");
+}
+
+#[test]
+fn a_retry_is_no_new_cause() {
+    let text = jest(&vec![jest_failure("saves", "Error: socket hang up"); 90]);
+    assert_holds(&text, &["again, 89 more times: Error: socket hang up]"]);
+    assert_within(&text, 200);
+}
+
+#[test]
+fn assertions_with_other_values_are_other_causes() {
+    let error =
+        |n: usize| format!("Error: expect(received).toBe(expected)\n    Expected: {n}\n    Received: {}", n * 7);
+    let text = jest(&(0..60).map(|n| jest_failure(&word(n), &error(n))).collect::<Vec<_>>());
+    (0..60).for_each(|n| assert_holds(&text, &[&error(n)]));
+}
+
+#[test]
+fn of_more_causes_than_fit_those_that_are_alike_are_given_by_name() {
+    let missing =
+        |n: usize| jest_failure(&word(n), &format!("Error: ENOENT: no such file, open 'data/{}.csv'", word(n)));
+    let mut failures: Vec<_> = (0..400).map(missing).collect();
+    failures.insert(390, jest_failure("rounds", "TypeError: total is not a function"));
+    let text = jest(&failures);
+    assert_holds(&text, &[failures[390].trim_end(), "the next 399 failed with a like error", "● cart › nedudu\n"]);
+}
+
+#[test]
+fn with_every_format_off_the_failures_of_the_samples_survive_passes_debug_logs_and_set_up() {
+    let routine = |n: usize| {
+        let (name, other) = (word(n), word(n * 7));
+        format!("  ✓ {name} throws an error\n10:15:00 DEBUG {name} failed over to {other}\nUnpacking {other} in {name}")
+    };
+    let (routine, off) = (lines(150, routine), every_format_off());
+    let mut faults = Vec::new();
+    for sample in samples().iter().filter(|sample| sample.exit_code != 0 && !sample.exact) {
+        let text = Run::new("./check", format!("{routine}{}{routine}", sample.output)).table(&off).exit(Some(1)).text();
+        assert!(text.len() < sample.output.len() + routine.len(), "nothing was cut around {}", sample.file);
+        let lost = sample.keep.iter().filter(|fact| sample.output.contains(*fact) && !keeps(&text, fact));
+        faults.extend(lost.map(|fact| format!("{} lost {fact:?}", sample.file)));
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn every_format_off() -> String {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/rewrites/tools")).unwrap();
+    let tables = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap().parse::<toml::Table>());
+    let formats = tables.filter_map(|table| table.unwrap().remove("format")?.as_array().cloned()).flatten();
+    format!("disable = {}", toml::Value::Array(formats.map(|format| format["id"].clone()).collect()))
+}
+
+#[test]
+fn in_an_uncoloured_report_the_escapes_of_a_value_stay_and_those_of_the_comparison_go() {
+    let error = "Error: expected \"\x1b[1mred\x1b[0m\"\n\x1b[32m- Expected\x1b[39m\n\x1b[31m+ Received\x1b[39m";
+    let text = jest(&[lines(40, |n| format!("    ✓ {}", word(n))), jest_failure("paints", error)]);
+    assert_holds(&text, &["expected \"\x1b[1mred\x1b[0m\"\n- Expected\n+ Received\n"]);
+}

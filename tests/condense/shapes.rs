@@ -1,0 +1,264 @@
+//! What each shared shape keeps and gives up.
+
+use crate::run::{Run, assert_holds, lines, word};
+
+#[test]
+fn a_listing_names_each_folder_once_and_leaves_a_path_with_a_blank_whole() {
+    let output = lines(40, |n| format!("./src/{}/{}.rs", word(n / 20), word(n))) + "./src/my notes/a b.md\n";
+    let text = Run::new("find . -type f", output).text();
+    assert_holds(&text, &["./src/ka/: ka.rs lo.rs ", "\n./src/lo/: mika.rs ", "\n./src/my notes/a b.md\n"]);
+}
+
+#[test]
+fn a_recursive_listing_gives_each_folder_a_line() {
+    let output = lines(30, |n| format!("./{}:\na.py\nb.py\n", word(n)));
+    assert!(Run::new("ls -R", output).text().starts_with("ka/: a.py b.py\nlo/: a.py b.py\n"));
+}
+
+#[test]
+fn past_the_budget_a_listing_keeps_the_name_that_is_unlike_the_others() {
+    let output = lines(9000, |n| if n == 4321 { "./out/id.pem".to_owned() } else { format!("./out/part-{n}.bin") });
+    assert_holds(&Run::new("find . -type f", output).text(), &[" id.pem ", " hidden]"]);
+}
+
+#[test]
+fn a_layout_needs_a_command_that_is_known_to_print_that_shape() {
+    let table = format!("  id | status\n-----+--------\n{}", lines(60, |n| format!("{n:4} |     paid")));
+    let paths = lines(60, |n| format!("src/storefront/{}.rs", word(n)));
+    let hits = lines(60, |n| format!("src/storefront/cart.rs:{n}:    {}", word(n)));
+    for (output, known) in [(table, "psql -c x"), (paths, "find src"), (hits, "rg x")] {
+        assert_eq!(Run::new("python show.py", &output).condensed(), None);
+        assert!(Run::new(known, &output).condensed().is_some(), "{known}");
+    }
+}
+
+#[test]
+fn a_projects_folder_is_not_a_library_for_having_a_librarys_name() {
+    let frame = |path: &str| format!("  File \"{path}\", line 3, in run\n    go()\n");
+    let runner = frame("/usr/lib/python3.12/unittest/case.py").repeat(4);
+    let output = format!(
+        "{runner}{}{}KeyError: 1\n",
+        frame("/app/tests/unittest/test_a.py"),
+        frame("/app/lib/python_tools/b.py")
+    );
+    assert_holds(
+        &Run::new("./job", output).text(),
+        &["[… 8 lines of library frames]", "unittest/test_a.py", "python_tools/b.py"],
+    );
+}
+
+#[test]
+fn past_the_budget_every_failure_keeps_its_name_and_message() {
+    let failure = |n| {
+        let printed = lines(80, |line| format!("{} then {}", word(n * 100 + line), word(line)));
+        format!(
+            "________ test_{0} ________\n    def test_{0}():\n>       check()\nE       KeyError: '{0}'\n\nt.py:{n}: KeyError\n{printed}",
+            word(n)
+        )
+    };
+    let text =
+        Run::new("pytest", format!("======== FAILURES ========\n{}", (0..40).map(failure).collect::<String>())).text();
+    (0..40).for_each(|n| {
+        assert_holds(
+            &text,
+            &[&format!("___ test_{} ___", word(n)), &format!("KeyError: '{}'", word(n)), &format!("t.py:{n}:")],
+        )
+    });
+    assert!(text.len() < 30_000);
+}
+
+#[test]
+fn a_repeated_finding_is_given_once_with_every_place() {
+    let output = lines(9, |n| format!("src/{}.c:{}:9: warning: unused variable 'n' [-Wunused]", word(n % 3), 10 + n))
+        + "src/ka.c:40:1: error: expected ';'\n";
+    let expected = "src/ka.c:10:9: warning: unused variable 'n' [-Wunused]\n\
+        [the same, 8 more times] src/lo.c:11,14,17 src/mi.c:12,15,18 src/ka.c:13,16\nsrc/ka.c:40:1: error: expected ';'\n";
+    assert_eq!(Run::new("make", output).text(), expected);
+}
+
+#[test]
+fn errors_with_one_message_but_different_labels_stay_apart() {
+    let error = |n| {
+        format!(
+            "error[E0308]: mismatched types\n --> src/a.rs:{n}:5\n  |\n{n} |     go(x)\n  |        ^ expected `{}`\n  |\n\n",
+            word(n)
+        )
+    };
+    let text = Run::new("cargo check", (1..9).map(error).collect::<String>()).text();
+    (1..9).for_each(|n| assert_holds(&text, &[&format!("{n} |     go(x)\n  |        ^ expected `{}`", word(n))]));
+}
+
+#[test]
+fn a_trace_keeps_the_projects_frames_and_the_one_that_raised() {
+    let library =
+        |n| format!("  File \"/venv/lib/python3.12/site-packages/orm/{}.py\", line {n}, in call\n    go()", word(n));
+    let output = format!(
+        "Traceback (most recent call last):\n  File \"app.py\", line 3, in main\n    save()\n    ^^^^^^\n{}KeyError: 'id'\n",
+        lines(9, library)
+    );
+    let expected = format!(
+        "Traceback (most recent call last):\n  File \"app.py\", line 3, in main\n    save()\n    ^^^^^^\n{}\n  [… 14 lines of library frames]\n{}\nKeyError: 'id'\n",
+        library(0),
+        library(8)
+    );
+    assert_eq!(Run::new("python app.py", output).text(), expected);
+}
+
+#[test]
+fn what_a_failing_test_printed_stays_and_what_passing_ones_printed_goes() {
+    let passing =
+        lines(8, |n| format!("=== RUN   Test{0}\n    a_test.go:9: set up {0}\n--- PASS: Test{0} (0.00s)", word(n)));
+    let text =
+        Run::new("go test -v", format!("{passing}=== RUN   TestBad\nrows: 3\n--- FAIL: TestBad (0.00s)\nFAIL\n"))
+            .text();
+    assert_eq!(
+        text,
+        "[8 lines printed by passing tests hidden]\n[8 tests PASS]\n=== RUN   TestBad\nrows: 3\n--- FAIL: TestBad (0.00s)\nFAIL\n"
+    );
+}
+
+#[test]
+fn a_test_that_never_reported_is_still_named() {
+    let passing = lines(20, |n| format!("=== RUN   Test{0}\n--- PASS: Test{0} (0.00s)", word(n)));
+    assert_eq!(
+        Run::new("go test -v", format!("{passing}=== RUN   TestHangs\n")).text(),
+        "[20 tests PASS]\n=== RUN   TestHangs\n"
+    );
+    let passing = lines(20, |n| format!("t.py::test_{} PASSED [ 50%]", word(n)));
+    assert_eq!(
+        Run::new("pytest -v", format!("{passing}t.py::test_hangs ")).text(),
+        "[20 tests PASSED]\nt.py::test_hangs "
+    );
+}
+
+#[test]
+fn search_hits_name_each_file_once_and_keep_their_text_and_context() {
+    let path = "packages/storefront/src/check-out.ts";
+    let group = |n| format!("{path}-{n}0-  // see a.ts:3: why\n{path}:{n}1:    charge({})\n--", word(n));
+    let text = Run::new("grep -rn -B1 charge .", lines(6, |n| group(n + 1))).text();
+    assert!(text.starts_with(&format!("{path}:\n10-  // see a.ts:3: why\n11:    charge(lo)\n--\n20-")), "{text}");
+}
+
+#[test]
+fn a_long_listing_says_how_an_entry_differs_in_any_language() {
+    let usual = lines(9, |n| format!("-rw-r--r-- 1 dev dev 10{n} 25. Dez 04:31 {}", word(n)));
+    let text =
+        Run::new("ls -l", format!("insgesamt 40\n{usual}-rw------- 1 root root 7 25. Dez 04:31 two words\n")).text();
+    assert_holds(
+        &text,
+        &["unless given: -rw-r--r-- dev dev 25. Dez 04:31]\nka 100\n", "\"two words\" 7 -rw------- root root\n"],
+    );
+}
+
+#[test]
+fn a_large_table_and_a_large_array_keep_their_unusual_row() {
+    let status = |n| if n == 3613 { "chargeback" } else { ["paid", "shipped"][n % 2] };
+    let table = format!(" id | status\n----+--------\n{}", lines(4000, |n| format!(" {n:4} | {}", status(n))));
+    assert_holds(&Run::new("psql -c x", table).text(), &["id|status\n0|paid\n", "\n3613|chargeback\n", " hidden]"]);
+    let items: Vec<_> = (0..4000).map(|n| format!(r#"{{"id":{n},"status":"{}","shop":"a"}}"#, status(n))).collect();
+    let text = Run::new("curl localhost", format!(r#"{{"items":[{}],"next":"c_9f"}}"#, items.join(","))).text();
+    assert_holds(&text, &["items[4000]:", "shop: a", " id|status\n 0|paid\n", " 3613|chargeback\n", "next: c_9f"]);
+}
+
+#[test]
+fn small_json_passes_unchanged_and_json_that_was_cut_off_says_so() {
+    let members = lines(30, |n| format!("    \"{}\": {n},", word(n)));
+    assert_eq!(Run::new("curl localhost", format!("{{\n{members}    \"end\": null\n}}\n")).condensed(), None);
+    let items: String = (0..80).map(|n| format!(r#"{{"id":{n},"price":1.50,"name":"{}"}},"#, word(n))).collect();
+    let text = Run::new("curl localhost", format!(r#"[{items}{{"id":80,"na"#)).text();
+    assert_holds(&text, &["79|1.50|ridu", "[the readable JSON ends here]"]);
+}
+
+#[test]
+fn a_page_too_large_to_deliver_becomes_its_text() {
+    let style = lines(2000, |n| format!(".c{n}{{margin:{n}px}}"));
+    let body = "<h1>Rate limits</h1><p>Each key may make <b>600</b> requests &amp; no more in a minute.</p><pre>a &lt; b\n  c</pre>";
+    let text = Run::new("curl localhost", format!("<!DOCTYPE html><style>{style}</style>{body}</html>\n")).text();
+    assert_holds(&text, &["\n# Rate limits\nEach key may make 600 requests & no more in a minute.\na < b\n  c\n"]);
+    assert!(!text.contains("margin"));
+}
+
+#[test]
+fn a_status_becomes_gits_short_form() {
+    let status = "On branch main\nYour branch and 'origin/main' have diverged,\n\
+        and have 1 and 2 different commits each, respectively.\n\n\
+        You have unmerged paths.\n  (use \"git merge --abort\" to abort the merge)\n\n\
+        Changes to be committed:\n\tmodified:   a.rs\n\trenamed:    b.rs -> c d.rs\n\n\
+        Unmerged paths:\n  (use \"git add <file>...\" to mark resolution)\n\tboth modified:   e.rs\n\n\
+        Changes not staged for commit:\n  (use \"git add <file>...\" to update what will be committed)\n\
+        \tmodified:   a.rs\n\tdeleted:    f.rs\n\n\
+        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tg.rs\n\n";
+    let expected = "## main...origin/main [ahead 1, behind 2]\nYou have unmerged paths.\n  \
+        (use \"git merge --abort\" to abort the merge)\nUU e.rs (both modified)\n\
+        MM a.rs\nR  b.rs -> \"c d.rs\"\n D f.rs\n?? g.rs\n";
+    assert_eq!(Run::new("git status", status).text(), expected);
+    assert_eq!(Run::new("./mirror.sh", status).condensed(), None);
+}
+
+#[test]
+fn among_many_untracked_files_every_name_can_be_read_back() {
+    let files = lines(60, |n| format!("\tout/{:03}.tmp", n + usize::from(n >= 30))) + "\tout/id.pem\n";
+    let text = Run::new("git status", format!("On branch main\nUntracked files:\n{files}")).text();
+    assert_eq!(text, "## main\n?? out/id.pem\n?? out/{000..029}.tmp\n?? out/{031..060}.tmp\n");
+}
+
+#[test]
+fn the_tests_that_a_filter_chose_and_those_that_were_skipped_are_named() {
+    let verdicts = lines(20, |n| format!("test cart::{} ... {}", word(n), if n < 5 { "ignored" } else { "ok" }));
+    let output = |filtered| format!("{verdicts}test result: ok. 15 passed; 0 failed; {filtered} filtered out\n");
+    assert_holds(&Run::new("cargo test", output(0)).text(), &["ignored: cart::ka cart::lo ", "[15 tests ok]"]);
+    assert_holds(&Run::new("cargo test cart", output(7)).text(), &["cart::ta", "cart::lodu"]);
+}
+
+#[test]
+fn a_users_lists_say_which_frames_are_a_librarys() {
+    let frames = |package: &str| lines(12, |n| format!("\tat {package}.Step.{}(Step.java:{n})", word(n)));
+    let output = format!("Boom: no\n{}{}", frames("org.apache.shop"), frames("com.acme.rpc"));
+    let lists = "[lists]\nproject_frames = ['org.apache.shop.*']\nlibrary_frames = ['com.acme.*']";
+    let expected = format!("Boom: no\n{}  [… 12 lines of library frames]\n", frames("org.apache.shop"));
+    assert_eq!(Run::new("java Shop", output).table(lists).text(), expected);
+}
+
+#[test]
+fn a_list_of_tests_is_an_answer() {
+    let output = lines(60, |n| format!("tests/test_cart.py::test_case_{n}")) + "\n60 tests collected in 0.06s\n";
+    assert_eq!(Run::new("pytest --collect-only -q", output).condensed(), None);
+}
+
+#[test]
+fn a_finding_that_was_cut_off_stays_as_it_was_printed() {
+    let head = |n: usize| {
+        format!("warning: unused variable: `{0}`\n --> src/a.rs:{n}:9\n  |\n{n} |     let {0} = 1;", word(n))
+    };
+    let output = lines(9, |n| format!("{}\n  |         ^^^^\n", head(n))) + &head(9) + "\n";
+    let text = Run::new("cargo build 2>&1 | head -58", output).text();
+    assert!(!text.contains(&head(8)) && text.ends_with(&(head(9) + "\n")), "{text}");
+}
+
+#[test]
+fn the_library_call_that_raised_keeps_its_arguments() {
+    let source = lines(30, |n| format!("        self.{}()", word(n)));
+    let output = format!(
+        "=== FAILURES ===\n____ test_a ____\n>       table[1]\n\nt.py:3:\n_ _ _ _ _ _\n\nself = <Table>, key = 1\n\n{source}\
+         >       raise KeyError\nE       KeyError\n\n/v/site-packages/t/core.py:9: KeyError\n=== 1 failed in 0.1s ===\n"
+    );
+    assert_holds(
+        &Run::new("pytest", output).exit(Some(1)).text(),
+        &["self = <Table>, key = 1\n", "a library's frame]"],
+    );
+}
+
+#[test]
+fn a_long_listing_loses_the_names_of_columns_that_it_no_longer_has() {
+    let output = lines(12, |n| format!(".rw-r--r-- 10{n} dev 25 Dec 04:31 {}", word(n)));
+    let text = Run::new("ls -l", format!("Permissions Size User Date Modified Name\n{output}")).text();
+    assert!(text.starts_with("[name and size; "), "{text}");
+}
+
+#[test]
+fn a_drive_is_part_of_a_path() {
+    let hits = lines(40, |n| format!(r"C:\Users\dev\shop\src\cart.cs:{}:    total += {};", n + 1, word(n)));
+    let text = Run::new("rg -n total", hits).text();
+    assert_eq!(text.matches(r"C:\Users\dev\shop\src\cart.cs").count(), 1, "{text}");
+    assert_eq!(text.matches("total +=").count(), 40);
+}
