@@ -210,5 +210,12 @@ fn fate(span: &Span) -> String {
         Fate::Reworded => "reworded",
         Fate::Hidden => "hidden",
     };
-    span.reason.as_ref().map_or_else(|| word.to_owned(), |reason| format!("{word}: {}", terminal::safe(reason)))
+    let mut text = word.to_owned();
+    if let Some(reason) = &span.reason {
+        text += &format!(": {}", terminal::safe(reason));
+    }
+    if let Some(refused) = &span.refused {
+        text += &format!(" (refused {})", terminal::safe(refused));
+    }
+    text
 }

@@ -1,5 +1,7 @@
 //! How many tokens each class may use, and whether it uses more.
 
+use super::apply::{Row, bytes_in};
+use super::call::{Call, Reading};
 use super::edit::Class;
 
 /// Answers and failures may use this many budgets, which is about what hosts deliver.
@@ -8,113 +10,105 @@ pub const WHOLE: usize = 4;
 const LEAST_CHATTER: usize = 2;
 /// A room is exceeded only by one part in this many: the count is an estimate, and a smaller cut would not pay.
 const TOLERANCE: usize = 5;
-/// With this many times its room, a class is far over it, and how far makes no difference.
-const FAR_OVER: usize = 2;
+/// With this many budgets a class is far over any room, and how far makes no difference.
+const FAR_OVER: usize = 2 * WHOLE;
 
-/// Classes that share a room.
+/// Rows that share a room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pool {
     Failures,
     Answers,
     Chatter,
-}
-
-impl Pool {
-    pub const ALL: [Self; 3] = [Self::Failures, Self::Answers, Self::Chatter];
-
-    pub fn of(class: Class) -> Self {
-        match class {
-            Class::Failure => Self::Failures,
-            Class::Answer | Class::Unknown => Self::Answers,
-            Class::Chatter => Self::Chatter,
-        }
-    }
-}
-
-/// The budget in tokens, and how many of it failures may use.
-#[derive(Clone, Copy, Debug)]
-pub struct Allowance {
-    pub budget: usize,
-    pub for_failures: usize,
-}
-
-impl From<usize> for Allowance {
-    fn from(budget: usize) -> Self {
-        Self { budget, for_failures: WHOLE }
-    }
+    /// All the rows of a log that is read for its failure.
+    Log,
 }
 
 /// The tokens of some rows, by class, against a budget.
 #[derive(Clone, Copy, Debug)]
 pub struct Load {
     budget: usize,
-    for_failures: usize,
-    unknown: usize,
-    chatter: usize,
-    answers: usize,
-    failures: usize,
+    reading: Reading,
+    pub unknown: usize,
+    pub chatter: usize,
+    pub answers: usize,
+    pub failures: usize,
 }
 
 impl Load {
-    /// A class is counted only until it is far over every room.
-    pub fn new(allowance: Allowance, costs: impl IntoIterator<Item = (Class, impl FnOnce() -> usize)>) -> Self {
-        let Allowance { budget, for_failures } = allowance;
-        let mut load = Self { budget, for_failures, unknown: 0, chatter: 0, answers: 0, failures: 0 };
-        for (class, tokens) in costs {
-            let (spent, budgets) = match class {
-                Class::Unknown => (&mut load.unknown, WHOLE),
-                Class::Chatter => (&mut load.chatter, 1),
-                Class::Answer => (&mut load.answers, WHOLE),
-                Class::Failure => (&mut load.failures, for_failures.max(WHOLE / FAR_OVER)),
+    pub fn of(rows: &[Row], call: &Call) -> Self {
+        // No byte costs more than a token, so a short output needs no counting.
+        Self::counted(if bytes_in(rows) <= call.budget / LEAST_CHATTER { &[] } else { rows }, call)
+    }
+
+    /// Counts each class until it is far over every room.
+    pub fn counted(rows: &[Row], call: &Call) -> Self {
+        let mut load =
+            Self { budget: call.budget, reading: call.reading, unknown: 0, chatter: 0, answers: 0, failures: 0 };
+        for row in rows {
+            let spent = match row.class() {
+                Class::Unknown => &mut load.unknown,
+                Class::Chatter => &mut load.chatter,
+                Class::Answer => &mut load.answers,
+                Class::Failure => &mut load.failures,
             };
-            if *spent <= budget * budgets * FAR_OVER {
-                *spent += tokens();
+            if *spent <= call.budget * FAR_OVER {
+                *spent += row.tokens();
             }
         }
         load
+    }
+
+    pub fn pool(&self, class: Class) -> Pool {
+        match (self.reading, class) {
+            (Reading::Log, _) => Pool::Log,
+            (Reading::Plain, Class::Failure) => Pool::Failures,
+            (Reading::Plain, Class::Answer | Class::Unknown) => Pool::Answers,
+            (Reading::Plain, Class::Chatter) => Pool::Chatter,
+        }
     }
 
     /// Failures have the first claim, except on what is known to have been asked for.
     pub fn room(&self, pool: Pool) -> usize {
         let whole = self.budget * WHOLE;
         match pool {
-            Pool::Failures => self.budget * self.for_failures,
+            Pool::Failures => whole,
             Pool::Answers => whole.saturating_sub(self.failures).max(self.answers.min(whole)).max(self.budget),
             Pool::Chatter => self.budget.saturating_sub(self.failures).max(self.budget / LEAST_CHATTER),
+            Pool::Log => self.budget,
         }
     }
 
-    pub fn is_over(&self, pool: Pool) -> bool {
-        let budgets = match pool {
-            Pool::Failures => self.for_failures,
-            Pool::Answers => WHOLE,
-            Pool::Chatter => 1,
+    /// Whether the pool of this class has to be cut.
+    pub fn is_over(&self, class: Class) -> bool {
+        let pool = self.pool(class);
+        let (spent, budgets) = match pool {
+            Pool::Failures => (self.failures, WHOLE),
+            Pool::Answers => (self.answers + self.unknown, WHOLE),
+            Pool::Chatter => (self.chatter, 1),
+            Pool::Log => (self.failures + self.answers + self.unknown + self.chatter, 1),
         };
-        self.spent(pool) > self.room(pool) + self.budget * budgets / TOLERANCE
+        spent > self.room(pool) + self.budget * budgets / TOLERANCE
     }
 
-    pub fn spent(&self, pool: Pool) -> usize {
-        match pool {
-            Pool::Failures => self.failures,
-            Pool::Answers => self.answers + self.unknown,
-            Pool::Chatter => self.chatter,
-        }
+    pub fn pools_over(&self) -> Vec<Pool> {
+        let classes = [Class::Failure, Class::Answer, Class::Chatter].into_iter();
+        let mut pools: Vec<Pool> = classes.filter(|&class| self.is_over(class)).map(|class| self.pool(class)).collect();
+        pools.dedup();
+        pools
+    }
+
+    /// Whether the failures are so many that those with one cause are joined.
+    pub fn has_mass_failures(&self) -> bool {
+        self.failures > self.budget || (self.is_over(Class::Failure) && self.failures > self.budget / 2)
+    }
+
+    /// Whether so much was not asked for that most of what follows would be cut too.
+    pub fn is_far_over(&self) -> bool {
+        self.unknown + self.chatter + self.failures > self.budget * FAR_OVER
     }
 
     /// What it all costs, if a token of chatter counts as one.
     pub fn weight(&self) -> usize {
         self.chatter + (self.unknown + self.answers + self.failures) / WHOLE
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Class, Load, Pool};
-
-    #[test]
-    fn failures_take_from_chatter_and_never_from_an_answer() {
-        let costs = [(Class::Failure, 3500), (Class::Answer, 3900), (Class::Chatter, 800)];
-        let load = Load::new(1000.into(), costs.map(|(class, tokens)| (class, move || tokens)));
-        assert_eq!(Pool::ALL.map(|pool| load.is_over(pool)), [false, false, true]);
     }
 }

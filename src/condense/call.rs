@@ -1,58 +1,88 @@
 //! What every stage may ask about the call whose output it reads.
 
-use std::cell::Cell;
-
-use super::budget::{Allowance, WHOLE};
+use super::apply::Row;
+use super::edit::Class;
 use super::intent::Intent;
 use super::text::split_path;
+use super::text::vocabulary::Vocabulary;
 use crate::table::{Hint, Lists, Shape, Table, is_listed};
+
+/// How the output is made to fit. It is chosen before the stages that fit it run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// Each class has a room of its own.
+    Plain,
+    /// A CI log, or the long log of a command that failed, is read for its failure, and all of it shares one budget.
+    Log,
+}
+
+/// How far the output has come when a window of it is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// The command still runs, and the reader is to get what there is.
+    Flush,
+    /// The window is full and more follows, so the output is far over any budget.
+    Overflow,
+    /// The status is `None` if the caller does not know it.
+    End(Option<i32>),
+}
 
 pub struct Call<'a> {
     pub table: &'a Table,
     pub hint: &'a Hint,
     pub intent: Intent<'a>,
-    pub budget: usize,
-    is_wrapped: Cell<bool>,
-    pub has_ended: bool,
-    /// The window is full, so the output is far over any budget.
-    pub is_overflowing: bool,
-    /// Not known until the command has ended.
-    pub exit_code: Option<i32>,
+    pub vocabulary: Vocabulary<'a>,
     /// Each command of the line, its words joined by spaces.
     pub commands: Vec<String>,
+    pub budget: usize,
+    pub moment: Moment,
+    pub reading: Reading,
+    /// The output is the log of another run, such as a CI job.
+    pub is_ci_log: bool,
+    /// Some of what is pending has been cut or joined already, so the rows are not all there was.
+    pub is_partial: bool,
 }
 
 impl<'a> Call<'a> {
     pub fn new(table: &'a Table, hint: &'a Hint, intent: Option<&'a str>, budget: usize) -> Self {
-        let commands = hint.commands.iter().map(|words| words.join(" ")).collect();
-        let intent = intent.map(Intent::new).unwrap_or_default();
         Self {
             table,
             hint,
-            intent,
+            intent: intent.map(Intent::new).unwrap_or_default(),
+            vocabulary: Vocabulary::new(table.lists()),
+            commands: hint.commands.iter().map(|words| words.join(" ")).collect(),
             budget,
-            is_wrapped: Cell::new(false),
-            has_ended: false,
-            is_overflowing: false,
-            exit_code: None,
-            commands,
+            moment: Moment::Flush,
+            reading: Reading::Plain,
+            is_ci_log: false,
+            is_partial: false,
         }
     }
 
-    /// Whether the output is the log of another run, such as a CI job.
-    pub fn is_wrapped(&self) -> bool {
-        self.is_wrapped.get()
+    pub fn has_ended(&self) -> bool {
+        matches!(self.moment, Moment::End(_))
     }
 
-    pub fn note_wrapped(&self) {
-        self.is_wrapped.set(true);
+    pub fn exit_code(&self) -> Option<i32> {
+        match self.moment {
+            Moment::End(code) => code,
+            Moment::Flush | Moment::Overflow => None,
+        }
     }
 
-    pub fn allowance(&self) -> Allowance {
-        Allowance { budget: self.budget, for_failures: if self.is_wrapped() { 1 } else { WHOLE } }
+    pub fn has_failed(&self) -> bool {
+        self.exit_code().is_some_and(|code| code != 0)
     }
 
-    pub fn lists(&self) -> &Lists {
+    /// After a pipe a status of zero proves nothing, so a tool must also have given a verdict, and none a failure.
+    pub fn has_passed(&self, rows: &[Row]) -> bool {
+        self.exit_code() == Some(0)
+            && !self.is_ci_log
+            && rows.iter().any(Row::is_protected)
+            && rows.iter().all(|row| row.class() != Class::Failure)
+    }
+
+    pub fn lists(&self) -> &'a Lists {
         self.table.lists()
     }
 
@@ -67,6 +97,11 @@ impl<'a> Call<'a> {
 
     pub fn expects(&self, shape: Shape) -> bool {
         self.hint.shapes.contains(&shape)
+    }
+
+    /// Whether a command of the line was asked for each line that it prints.
+    pub fn expects_an_answer(&self) -> bool {
+        self.hint.shapes.iter().any(|shape| shape.is_asked())
     }
 
     /// Whether a command picked these lines out, as `grep` does.

@@ -1,25 +1,30 @@
 //! Takes an output in any pieces, and gives shorter text for what is pending whenever it is asked.
 
-use super::account::{Account, Fate, Removed};
+use std::rc::Rc;
+
+use super::account::{Account, Fate, Loss, Removed};
 use super::apply::{Backlog, Row, Sheet, bytes_in};
-use super::budget::Load;
-use super::call::Call;
+use super::budget::{Load, WHOLE};
+use super::call::{Call, Moment, Reading};
 use super::pace::Pace;
-use super::pipeline::{CLEANING, FITTING, Memory, READING};
+use super::pipeline::Memory;
 use super::render;
+use super::skim::Skimmer;
 use super::stages::diff;
 use super::stages::formats::Formats;
 use super::text::tokens::{characters, estimate_tokens};
 use super::window::Window;
 use crate::table::{Hint, Table};
 
-/// About the most that the caller's closing marker costs.
+/// About the most that the caller's closing marker costs, without the names of noise.
 const MARKER_TOKENS: u64 = 19;
 /// An output changes only if that saves this much, by the estimate.
 const LEAST_PERCENT: u64 = 15;
 const LEAST_TOKENS: u64 = 20;
 /// No output this short can save that much.
 const TOO_SHORT: u64 = 96;
+/// In a failing command's output that is shorter than this, a wrong guess costs more than all that could be saved.
+const SHORT_FAILURE: u64 = 1024;
 /// The cost of a longer original is extrapolated from this much of it.
 const MEASURED_BYTES: usize = 128 << 10;
 /// Before the output ends, what is pending is cut only to this many budgets, so that the last cut has a choice.
@@ -48,8 +53,9 @@ pub struct Condenser<'a> {
     window: Window,
     /// For the window's lines that flushes have dealt with, whether each was shown.
     sent: Vec<bool>,
-    /// How many bytes of the next line a flush has dealt with, and whether it printed them as they were.
-    begun: (usize, bool),
+    begun: BegunLine,
+    /// There is one from the time that the output is far over its budget.
+    skimmer: Option<Skimmer>,
     backlog: Backlog,
     /// The number of bytes since the last delivery, and the first of them.
     pending: u64,
@@ -58,7 +64,16 @@ pub struct Condenser<'a> {
     /// How many characters the next flush, or the end, may have.
     room: Option<usize>,
     is_inside_a_patch: bool,
+    refusals: Vec<(u64, Rc<str>)>,
     outcome: Outcome,
+}
+
+/// The start of a line that has not ended, as far as flushes have dealt with it.
+#[derive(Clone, Copy, Default)]
+struct BegunLine {
+    bytes: usize,
+    /// A flush printed something else in place of those bytes.
+    is_changed: bool,
 }
 
 /// What became of a whole output.
@@ -79,13 +94,15 @@ impl<'a> Condenser<'a> {
             memory: Memory::new(Formats::default()),
             window: Window::default(),
             sent: Vec::new(),
-            begun: (0, true),
+            begun: BegunLine::default(),
+            skimmer: None,
             backlog: Backlog::default(),
             pending: 0,
             measured: Vec::new(),
             pace: Pace::default(),
             room: None,
             is_inside_a_patch: false,
+            refusals: Vec::new(),
             outcome: Outcome::default(),
         }
     }
@@ -98,11 +115,11 @@ impl<'a> Condenser<'a> {
         while !bytes.is_empty() {
             // Only when more follows: the last window must wait for the exit status.
             if self.window.is_full() {
-                self.call.is_overflowing = true;
+                self.call.moment = Moment::Overflow;
                 self.digest(self.budget * GENEROUS);
-                self.call.is_overflowing = false;
+                self.call.moment = Moment::Flush;
                 self.window.advance();
-                (self.sent, self.begun) = (Vec::new(), (0, true));
+                (self.sent, self.begun) = (Vec::new(), BegunLine::default());
             }
             bytes = self.window.fill(bytes);
         }
@@ -143,13 +160,13 @@ impl<'a> Condenser<'a> {
         {
             return self.deliver_so_far(allowance);
         }
-        let carried = self.memory.carried().clone();
+        let carried = self.memory.carried.clone();
         let bytes = self.window.contents();
         let mut sheet = Sheet::new(&bytes, self.window.first_line(), &self.sent);
         sheet.keep_latest();
-        self.memory.run(READING, &mut sheet, &self.call);
-        sheet.close();
-        *self.memory.carried() = carried;
+        (self.call.budget, self.call.reading) = (self.budget, Reading::Plain);
+        self.memory.read(&mut sheet, &mut self.call);
+        self.memory.carried = carried;
         let rows: Vec<&Row> = self.backlog.rows().iter().chain(sheet.rows()).collect();
         if let Some(allowance) = allowance
             && self.room.is_none_or(|room| characters(&render::text(rows.iter().copied())) <= room)
@@ -157,7 +174,7 @@ impl<'a> Condenser<'a> {
             return self.deliver_so_far(allowance);
         }
         self.outcome.changed = true;
-        Some(self.pace.sign_of_life(&rows, self.budget, self.window.open_bytes() > 0, self.room).into_bytes())
+        Some(self.pace.sign_of_life(&rows, &self.call, self.window.open_bytes() > 0, self.room).into_bytes())
     }
 
     /// A flush for a reader that is about to look: it gives all that is pending, however short that has to be made.
@@ -167,61 +184,88 @@ impl<'a> Condenser<'a> {
     }
 
     fn deliver_so_far(&mut self, budget: usize) -> Option<Vec<u8>> {
-        let carried = self.memory.carried().clone();
+        let carried = self.memory.carried.clone();
         let text = self.deliver(budget, self.window.whole_lines());
-        self.is_inside_a_patch = self.memory.carried().patch.is_inside_a_file();
-        *self.memory.carried() = carried;
+        self.is_inside_a_patch = self.memory.carried.patch.is_inside_a_file();
+        self.memory.carried = carried;
         text
     }
 
     /// Gives the rest as `flush` does. The closing marker is the caller's to add.
     pub fn finish(mut self, exit_code: Option<i32>) -> (Option<Vec<u8>>, Outcome) {
-        (self.call.has_ended, self.call.exit_code) = (true, exit_code);
+        self.call.moment = Moment::End(exit_code);
         let end = self.window.whole_lines() + u64::from(self.window.open_bytes() > 0);
-        if self.pending < TOO_SHORT && !self.pace.is_postponing() && !self.outcome.changed {
+        let least = if self.call.has_failed() && !self.host_would_cut() { SHORT_FAILURE } else { TOO_SHORT };
+        let text = if self.pending < least && !self.pace.is_postponing() && !self.outcome.changed {
             self.outcome.account.extend(end, Fate::Shown, None);
-            return (None, self.outcome);
-        }
-        (self.deliver(self.budget, end), self.outcome)
+            None
+        } else {
+            self.deliver(self.budget, end)
+        };
+        self.outcome.account.add_refusals(self.refusals);
+        (text, self.outcome)
     }
 
     /// Runs the window through the stages, into the backlog.
     fn digest(&mut self, budget: usize) {
         let (bytes, first) = (self.window.contents(), self.window.first_line());
-        let lines = memchr::memchr_iter(b'\n', &bytes).map(|end| end + 1);
-        let next =
-            self.sent.len().checked_sub(1).map_or(Some(0), |last| lines.clone().nth(last)).unwrap_or(bytes.len());
         let mut sent = self.sent.clone();
         let mut rest_of_line = Vec::new();
         // Of a line that a flush began, the stages see the whole and the reader gets the rest.
-        if self.begun.0 > 0 {
-            let end = lines.clone().nth(sent.len()).unwrap_or(bytes.len());
-            let mut rest =
-                Sheet::new(bytes.get(next + self.begun.0..end).unwrap_or_default(), first + sent.len() as u64, &[]);
-            self.memory.run(&[CLEANING], &mut rest, &self.call);
-            rest_of_line = rest.into_rest_of_line(self.begun.1);
+        if self.begun.bytes > 0 {
+            let line = bytes.split_inclusive(|&byte| byte == b'\n').nth(sent.len()).unwrap_or_default();
+            let mut rest = Sheet::new(line.get(self.begun.bytes..).unwrap_or_default(), first + sent.len() as u64, &[]);
+            self.memory.clean(&mut rest, &self.call);
+            rest_of_line = rest.into_rest_of_line(!self.begun.is_changed);
             sent.push(true);
         }
-        self.call.budget = self.budget;
-        let mut sheet = Sheet::new(&bytes, first, &sent);
+        let is_overflowing = self.call.moment == Moment::Overflow;
+        let may_skim = is_overflowing && sent.is_empty() && !self.memory.carried.patch.is_inside_a_file();
+        let mut sheet = match (&mut self.skimmer, self.memory.formats.landmarks(&self.call)) {
+            (Some(skimmer), Some(landmarks)) if may_skim => {
+                Sheet::skimmed(&bytes, first, &skimmer.skipped(&bytes, &landmarks, &self.call))
+            }
+            _ => Sheet::new(&bytes, first, &sent),
+        };
         self.window.clipped().for_each(|line| sheet.note_clipped(line));
-        if !self.call.has_ended && !self.call.is_overflowing {
+        if self.call.moment == Moment::Flush {
             sheet.keep_latest();
         }
-        self.memory.run(READING, &mut sheet, &self.call);
-        sheet.close();
+        (self.call.budget, self.call.reading) = (self.budget, Reading::Plain);
+        self.memory.read(&mut sheet, &mut self.call);
         sheet.prepend(rest_of_line);
         sheet.prepend(self.backlog.take_rows());
         sheet.resolve();
-        self.call.budget = budget;
-        if !self.call.is_overflowing
-            || bytes_in(sheet.rows()) > MOST_UNFITTED_BYTES
-            || sheet.rows().len() > MOST_UNFITTED_ROWS
-        {
-            self.memory.run(FITTING, &mut sheet, &self.call);
-            sheet.resolve();
+
+        let is_far_over = is_overflowing && Load::of(sheet.rows(), &self.call).is_far_over();
+        if !is_overflowing || bytes_in(sheet.rows()) > MOST_UNFITTED_BYTES || sheet.rows().len() > MOST_UNFITTED_ROWS {
+            self.call.reading = self.choose_reading(sheet.rows());
+            self.call.budget = budget;
+            self.memory.fit(&mut sheet, &self.call);
+            self.call.is_partial = true;
         }
+        sheet.hand_over_refusals(&mut self.refusals);
         self.backlog.keep(sheet);
+
+        // While counts and repeats make it fit, all of an output is read, and so is all that was asked for.
+        let is_being_cut = is_far_over && *self.backlog.loss() == Loss::More;
+        let is_all_wanted = self.call.expects_an_answer() && !self.call.hint.mixed;
+        if is_overflowing && !is_all_wanted && (self.call.is_ci_log || is_being_cut) {
+            self.skimmer.get_or_insert_default();
+        }
+    }
+
+    /// A failed command's output is a log if it is past four budgets, and more than one of them has no known structure.
+    fn choose_reading(&self, rows: &[Row]) -> Reading {
+        if self.call.is_ci_log {
+            return Reading::Log;
+        }
+        if !self.call.has_failed() || self.call.expects_an_answer() {
+            return Reading::Plain;
+        }
+        let loose = rows.iter().filter(|row| !row.is_exact() && row.unit().is_none());
+        let is_long = self.pending_tokens() > (self.budget * WHOLE) as u64;
+        if is_long && loose.map(Row::tokens).sum::<usize>() > self.budget { Reading::Log } else { Reading::Plain }
     }
 
     /// Fits the backlog to ever smaller budgets, until the host has room for it.
@@ -236,11 +280,10 @@ impl<'a> Condenser<'a> {
             self.call.budget = (self.call.budget as f64 * share) as usize;
             let mut sheet = Sheet::new(&[], self.window.first_line(), &[]);
             sheet.prepend(self.backlog.take_rows());
-            if !self.call.has_ended {
+            if !self.call.has_ended() {
                 sheet.keep_latest();
             }
-            self.memory.run(FITTING, &mut sheet, &self.call);
-            sheet.resolve();
+            self.memory.fit(&mut sheet, &self.call);
             self.backlog.keep(sheet);
         }
     }
@@ -252,38 +295,46 @@ impl<'a> Condenser<'a> {
             self.squeeze(room);
         }
         let backlog = std::mem::take(&mut self.backlog);
-        let goes_on = !self.call.has_ended && self.memory.carried().patch.is_inside_a_file();
+        let goes_on = !self.call.has_ended() && self.memory.carried.patch.is_inside_a_file();
         let waiting = if goes_on { render::still_waiting(backlog.rows()) } else { Vec::new() };
         let rows = backlog.rows().iter().enumerate();
         let mut text = render::text(rows.filter(|(at, _)| !waiting.contains(at)).map(|(_, row)| row));
-        let open = self.window.open_bytes();
-        let open_line = [self.window.whole_lines() + 1];
         // A prompt, or half a line of a patch, goes on where it stops.
-        let is_left_open = |row: &Row| row.shows() == open_line && row.output() == row.original();
-        let left_open = open > 0 && backlog.rows().last().is_some_and(is_left_open);
-        text.truncate(text.len() - usize::from(left_open));
+        let open_line = self.window.whole_lines() + 1;
+        let is_left_open = self.window.open_bytes() > 0
+            && backlog.rows().last().is_some_and(|row| row.shows() == [open_line] && row.output() == row.original());
+        if is_left_open {
+            text.pop();
+        }
 
         // Once part of a patch is hidden, the raw rest of it would not apply.
         let goes_on_hiding = self.outcome.changed && backlog.cuts_an_answer();
         let is_needed = self.pace.is_postponing() || goes_on_hiding || self.host_would_cut();
-        let due = is_needed || self.is_worth_a_marker(&text);
-        if due {
+        let is_due = is_needed || self.is_worth_a_marker(&text, backlog.loss());
+        if is_due {
             backlog.report(end, &mut self.outcome.account, &mut self.outcome.removed);
             self.backlog = Backlog::of(waiting.iter().rev().map(|&at| backlog.rows()[at].clone()).collect());
+            self.outcome.changed = true;
         } else {
             self.outcome.account.extend(end, Fate::Shown, None);
         }
-        self.outcome.changed |= due;
-        let costs = backlog.rows().iter().map(|row| (row.class(), || row.tokens()));
-        self.pace.charge(Load::new(self.budget.into(), costs).weight());
-        let account = &self.outcome.account;
-        let unsent = self.window.first_line() + self.sent.len() as u64..=self.window.whole_lines();
-        let ended_a_line = !unsent.is_empty();
-        self.sent.extend(unsent.map(|line| account.span_of(line).is_some_and(|span| span.fate != Fate::Hidden)));
-        self.begun = (open, (self.begun.1 || ended_a_line) && (open == 0 || left_open || !due));
+        self.call.budget = self.budget;
+        self.pace.charge(Load::counted(backlog.rows(), &self.call).weight());
+        self.note_sent(is_due && !is_left_open);
+        is_due.then_some(text)
+    }
+
+    /// Notes that the reader has had all that the window holds, and whether a line that has not ended was changed.
+    fn note_sent(&mut self, is_open_line_changed: bool) {
+        for line in self.window.first_line() + self.sent.len() as u64..=self.window.whole_lines() {
+            self.sent.push(self.outcome.account.span_of(line).is_some_and(|span| span.fate != Fate::Hidden));
+            self.begun = BegunLine::default();
+        }
+        self.begun.bytes = self.window.open_bytes();
+        self.begun.is_changed |= self.begun.bytes > 0 && is_open_line_changed;
+        self.call.is_partial = false;
         self.measured.clear();
         self.pending = 0;
-        due.then_some(text)
     }
 
     /// Whether the pending bytes are too many to pass unchanged.
@@ -292,10 +343,18 @@ impl<'a> Condenser<'a> {
         self.room.is_some_and(|room| characters(&self.measured) as u64 + unmeasured > room as u64)
     }
 
-    fn is_worth_a_marker(&self, text: &[u8]) -> bool {
+    fn pending_tokens(&self) -> u64 {
         let scale = self.pending as f64 / self.measured.len().max(1) as f64;
-        let before = (estimate_tokens(&self.measured) as f64 * scale) as u64;
-        let after = estimate_tokens(text) + if self.outcome.changed { 0 } else { MARKER_TOKENS };
-        before.saturating_sub(after) >= LEAST_TOKENS.max(before * LEAST_PERCENT / 100)
+        (estimate_tokens(&self.measured) as f64 * scale) as u64
+    }
+
+    fn is_worth_a_marker(&self, text: &[u8], loss: &Loss) -> bool {
+        let marker = match loss {
+            _ if self.outcome.changed => 0,
+            Loss::Noise(kinds) => MARKER_TOKENS + estimate_tokens(format!("; only {}", kinds.join(", ")).as_bytes()),
+            Loss::Nothing | Loss::More => MARKER_TOKENS,
+        };
+        let before = self.pending_tokens();
+        before.saturating_sub(estimate_tokens(text) + marker) >= LEAST_TOKENS.max(before * LEAST_PERCENT / 100)
     }
 }

@@ -21,19 +21,35 @@ pub enum Class {
     Failure,
 }
 
-/// What justifies an edit.
+/// What justifies an edit. `apply/rules.rs` says which class each kind may touch, and what it has to prove.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A named format knows the line. Never in an answer or a failure.
-    Noise,
-    /// Noise that is named for this very source, as library frames are for a trace. Allowed in every class.
-    OwnNoise,
+    /// Colours, and progress that was drawn over, are no text.
+    Escapes,
     /// Nothing is lost: every word can be read back.
     Layout,
-    /// Lines look alike. Only over the budget, and never on failures.
+    /// A named format knows the line.
+    Noise,
+    /// A list or a format names it for the very command whose answer this is, as it does an API's links.
+    Boilerplate,
+    /// It only surrounds a failure's words, as a library's stack frames do.
+    Frames,
+    /// It is of a step that the tool says has passed.
+    Passed,
+    /// It repeats the lines above word for word.
+    Repeat,
+    /// A finding says the same as an earlier one, and adds only its place.
+    Places,
+    /// Two reports have the same error.
+    Merge,
+    /// The telling part of a very long text stands for it.
+    Excerpt,
+    /// Lines look alike.
     Guess,
-    /// Only over the budget.
+    /// There is no room for it.
     Cut,
+    /// A format of the user's own says so.
+    Custom,
 }
 
 /// What a cut gives up last.
@@ -42,6 +58,8 @@ pub enum Rank {
     #[default]
     Ordinary,
     Unusual,
+    /// The only line of its kind in a log.
+    Once,
     /// Names a file, a failure or a total: without it the reader cannot know what was cut.
     Outline,
 }
@@ -95,6 +113,8 @@ pub struct Mark {
     pub class: Class,
     pub rank: Rank,
     pub unit: Option<Rc<Unit>>,
+    /// It is a verdict or the like, which no format may drop, fold or reword.
+    pub protected: bool,
     /// The rows are understood, and later stages are not to take them for something else.
     pub settled: bool,
     /// Their escapes and carriage returns are content.
@@ -114,25 +134,27 @@ impl Mark {
         Self { unit: Some(unit.clone()), ..self }
     }
 
+    pub fn protected(self) -> Self {
+        Self { protected: true, ..self }
+    }
+
     pub fn settled(self) -> Self {
         Self { settled: true, ..self }
     }
 }
 
-/// A row that a rewrite would put in place of others.
+/// A row that an edit would put in place of others.
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub text: String,
     /// The replaced rows that it displays. Those that no draft displays are hidden.
     pub shows: Vec<usize>,
-    /// For a draft that displays no whole row, the row that its text comes from.
-    pub near: Option<usize>,
     pub mark: Mark,
 }
 
 impl Draft {
     pub fn new(text: impl Into<String>, shows: impl IntoIterator<Item = usize>) -> Self {
-        Self { text: text.into(), shows: shows.into_iter().collect(), near: None, mark: Mark::default().settled() }
+        Self { text: text.into(), shows: shows.into_iter().collect(), mark: Mark::default().settled() }
     }
 
     /// A line of our own.
@@ -177,12 +199,28 @@ pub enum Change {
     Hide { rows: Vec<usize>, trace: Trace },
     /// All of the rows are replaced, at the place of the first, or none is.
     Rewrite { rows: Vec<usize>, with: Vec<Draft> },
+    /// All of the rows go, or none does. The drafts speak for them after the rows `into`, which stay.
+    Join { into: Range<usize>, rows: Vec<usize>, with: Vec<Draft> },
+}
+
+/// Who proposes an edit.
+#[derive(Clone, Debug)]
+pub struct Author {
+    pub reason: Reason,
+    /// What its edits take away, in the words of the closing marker. `None` if that may matter to the reader.
+    pub noise: Option<Rc<str>>,
+}
+
+impl Author {
+    pub fn new(reason: &str, noise: Option<&str>) -> Rc<Self> {
+        Rc::new(Self { reason: reason.into(), noise: noise.map(Into::into) })
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub kind: Kind,
-    pub reason: Reason,
+    pub author: Rc<Author>,
     pub change: Change,
 }
 
@@ -191,18 +229,24 @@ pub struct Edit {
 pub struct Proposals {
     pub marks: Vec<(Range<usize>, Mark)>,
     pub edits: Vec<Edit>,
-    reason: Reason,
+    author: Rc<Author>,
 }
 
 impl Proposals {
     pub fn new(reason: &str) -> Self {
-        Self { marks: Vec::new(), edits: Vec::new(), reason: reason.into() }
+        Self { marks: Vec::new(), edits: Vec::new(), author: Author::new(reason, None) }
     }
 
-    /// Gives the reason for the edits that follow.
-    pub fn because(&mut self, reason: &Reason) -> &mut Self {
-        if !Rc::ptr_eq(&self.reason, reason) {
-            self.reason = reason.clone();
+    /// Gives the author of the edits that follow.
+    pub fn by(&mut self, author: &Rc<Author>) -> &mut Self {
+        self.author = author.clone();
+        self
+    }
+
+    /// Says that the edits that follow take away only this noise.
+    pub fn hiding(&mut self, noise: &str) -> &mut Self {
+        if self.author.noise.as_deref() != Some(noise) {
+            self.author = Author::new(&self.author.reason, Some(noise));
         }
         self
     }
@@ -216,7 +260,7 @@ impl Proposals {
     }
 
     pub fn edit(&mut self, kind: Kind, change: Change) {
-        self.edits.push(Edit { kind, reason: self.reason.clone(), change });
+        self.edits.push(Edit { kind, author: self.author.clone(), change });
     }
 
     pub fn reword(&mut self, kind: Kind, at: usize, text: impl Into<String>) {

@@ -1,8 +1,8 @@
 //! Runs a format's own examples, with no other format, shape or budget in play.
 
 use super::apply::Sheet;
-use super::call::Call;
-use super::pipeline::{FITTING, FORMATS, Memory, READING, TERMINAL};
+use super::call::{Call, Moment};
+use super::pipeline::Memory;
 use super::render;
 use super::stages::formats::Formats;
 use crate::table::format::{Example, Format};
@@ -13,25 +13,24 @@ const BUDGET: usize = 1 << 20;
 
 /// One message for each example whose output differs from what the format makes of its input.
 pub fn check_examples(table: &Table, format: &Format) -> Vec<String> {
-    let check = |(number, example): (usize, &Example)| {
-        let (actual, expected) = (run(table, format, example), example.output.trim_end());
-        let message = || {
-            format!("format `{}`, example {number}: expected\n{expected}\nbut got\n{}", format.id, actual.trim_end())
-        };
-        (tidy(&actual) != tidy(expected)).then(message)
-    };
-    (1..).zip(&format.example).filter_map(check).collect()
+    let mut faults = Vec::new();
+    for (number, example) in (1..).zip(&format.example) {
+        let actual = run(table, format, example);
+        let (actual, expected) = (actual.trim_end(), example.output.trim_end());
+        if tidy(actual) != tidy(expected) {
+            faults.push(format!("format `{}`, example {number}: expected\n{expected}\nbut got\n{actual}", format.id));
+        }
+    }
+    faults
 }
 
 fn run(table: &Table, format: &Format, example: &Example) -> String {
     let words: Vec<String> = example.command.split_whitespace().map(str::to_owned).collect();
     let hint = Hint { commands: vec![words], shapes: vec![Shape::Api], ..Hint::default() };
     let mut call = Call::new(table, &hint, None, BUDGET);
-    (call.has_ended, call.exit_code) = (true, example.exit_code);
-    let takes_part = |name: &str| [TERMINAL, FORMATS].contains(&name) || (name == "json" && !format.json.is_empty());
-    let stages: Vec<_> = READING.iter().chain(FITTING).filter(|(name, _)| takes_part(name)).copied().collect();
+    call.moment = Moment::End(example.exit_code);
     let mut sheet = Sheet::new(example.input.as_bytes(), 1, &[]);
-    Memory::new(Formats::only(format)).run(&stages, &mut sheet, &call);
+    Memory::new(Formats::only(format)).run_formats_alone(&mut sheet, &call);
     sheet.close();
     String::from_utf8_lossy(&render::text(sheet.rows())).into_owned()
 }
@@ -65,6 +64,7 @@ mod tests {
         let mut ids = HashSet::new();
         for format in built_in() {
             assert!(!format.about.is_empty() && !format.example.is_empty(), "{} is unfinished", format.id);
+            assert!(format.hides.is_some(), "{} does not say what it hides", format.id);
             assert!(ids.insert(format.id.clone()), "{} is defined twice", format.id);
         }
     }

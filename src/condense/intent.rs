@@ -33,6 +33,10 @@ impl<'a> Intent<'a> {
         self.terms.iter().find_map(|term| term.find(text.as_bytes()))
     }
 
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        self.terms.iter().filter_map(|term| str::from_utf8(term.needle()).ok())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty()
     }

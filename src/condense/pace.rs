@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::apply::{Form, Row};
-use super::text::alarm::{Alarm, alarm};
+use super::apply::Row;
+use super::call::Call;
 use super::text::shorten;
 use super::text::template::template_of;
 use super::text::tokens::estimate_tokens;
@@ -56,23 +56,23 @@ impl Pace {
 
     /// New kinds of error, and the latest line. Where the host's `room` is limited, a sign with nothing new in it comes
     /// at ever longer intervals, and none that does not fit.
-    pub fn sign_of_life(&mut self, rows: &[&Row], budget: usize, unended: bool, room: Option<usize>) -> String {
+    pub fn sign_of_life(&mut self, rows: &[&Row], call: &Call, is_unended: bool, room: Option<usize>) -> String {
         self.postponed += 1;
         // Nothing may come between the parts of a patch.
         if rows.iter().any(|row| row.is_rigid()) {
             return String::new();
         }
-        let is_fresh = |row: &&&Row| row.extent().0 > self.examined && *row.form() == Form::Line && !row.is_blank();
-        let fresh: Vec<_> = rows.iter().filter(is_fresh).collect();
+        let mut fresh = rows.to_vec();
+        fresh.retain(|row| row.extent().0 > self.examined && row.is_a_line() && !row.is_blank());
         // A line that has not ended keeps its number, and the rest of it is still to come.
-        self.examined = rows.last().map_or(self.examined, |row| row.extent().1 - u64::from(unended));
-        let Some((latest, earlier)) = fresh.split_last() else { return String::new() };
+        self.examined = rows.last().map_or(self.examined, |row| row.extent().1 - u64::from(is_unended));
+        let Some(latest) = fresh.pop() else { return String::new() };
 
-        let mut shown: Vec<_> = earlier.iter().filter(|row| is_urgent(row) && self.is_news(row, budget)).collect();
-        let ends_with_news = (unended || is_urgent(latest)) && self.is_news(latest, budget);
-        let is_due = ends_with_news || !shown.is_empty() || room.is_none() || self.postponed.is_power_of_two();
-        shown.push(latest);
-        let lines: Vec<_> = shown.iter().map(|row| shorten(row.text(), LONGEST_NEWS)).collect();
+        fresh.retain(|row| is_urgent(row, call) && self.is_news(row, call.budget));
+        let ends_with_news = (is_unended || is_urgent(latest, call)) && self.is_news(latest, call.budget);
+        let is_due = ends_with_news || !fresh.is_empty() || room.is_none() || self.postponed.is_power_of_two();
+        fresh.push(latest);
+        let lines: Vec<_> = fresh.iter().map(|row| shorten(row.text(), LONGEST_NEWS)).collect();
         let text = format!("[… still running; what is left out here follows later]\n{}\n", lines.join("\n"));
         if is_due && room.is_none_or(|room| text.len() <= room) { text } else { String::new() }
     }
@@ -87,6 +87,6 @@ impl Pace {
     }
 }
 
-fn is_urgent(row: &Row) -> bool {
-    row.is_wanted() || alarm(row.text()) == Alarm::Error
+fn is_urgent(row: &Row, call: &Call) -> bool {
+    row.is_wanted() || row.facts(call).is_error()
 }

@@ -6,13 +6,13 @@ use super::edit::Proposals;
 use super::stages::formats::{Formats, OpenSection, Parts};
 use super::stages::*;
 
-pub const TERMINAL: &str = "terminal";
-pub const FORMATS: &str = "formats";
+const TERMINAL: &str = "terminal";
+const FORMATS: &str = "formats";
 
 /// What stages remember from one window to the next.
 pub struct Memory {
-    formats: Formats,
-    carried: Carried,
+    pub formats: Formats,
+    pub carried: Carried,
 }
 
 /// What was under way where a window ended. A flush reads its window from the start, so it works on a copy.
@@ -24,17 +24,16 @@ pub struct Carried {
 }
 
 /// A stage has a name, which is the reason for its edits unless it gives a format's id.
-pub type Stage = (&'static str, fn(&mut Memory, &[Row], &Call, &mut Proposals));
+type Stage = (&'static str, fn(&mut Memory, &[Row], &Call, &mut Proposals));
 
-pub const CLEANING: Stage = (TERMINAL, |_, rows, call, out| terminal::propose(rows, call.is_wrapped(), out));
+const CLEANING: Stage = (TERMINAL, |_, rows, call, out| terminal::propose(rows, call, out));
 
 /// What the lines are, and their noise and layout.
-pub const READING: &[Stage] = &[
+const READING: &[Stage] = &[
     ("asked", |_, rows, call, out| asked::propose(rows, call, out)),
     // A CI log's own prefixes and steps hide from every other stage what its tools printed.
     (FORMATS, |memory, rows, call, out| memory.formats.unwrap(rows, call, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.outer_parts(rows, call, &mut memory.carried.parts, out)),
-    (BUDGET, |_, rows, call, out| quiet::propose(rows, call, out)),
     CLEANING,
     (FORMATS, |memory, rows, call, out| memory.formats.inner_parts(rows, call, &mut memory.carried.parts, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.lift_headings(rows, call, out)),
@@ -42,10 +41,12 @@ pub const READING: &[Stage] = &[
     ("generated-file", |memory, rows, call, out| memory.carried.patch.propose(rows, call, out)),
     ("git-status", |_, rows, call, out| status::propose(rows, call, out)),
     ("commit-log", |_, rows, call, out| commits::propose(rows, call, out)),
-    ("json", |memory, rows, call, out| json::propose(rows, call, &memory.formats.boilerplate(call), out)),
+    (FORMATS, |memory, rows, call, out| json::remove_boilerplate(rows, call, &memory.formats.boilerplate(call), out)),
+    ("json", |_, rows, call, out| json::list_items(rows, call, out)),
     ("html", |_, rows, call, out| html::propose(rows, call, out)),
-    ("test-log", |_, rows, _, out| test_log::propose(rows, out)),
+    ("test-log", |_, rows, call, out| test_log::propose(rows, call, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.protect(rows, call, &mut memory.carried.section, out)),
+    (FORMATS, |memory, rows, call, out| memory.formats.protect_explanations(rows, call, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.remove_sections(rows, call, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.remove_noise(rows, call, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.replace(rows, call, out)),
@@ -55,17 +56,14 @@ pub const READING: &[Stage] = &[
     ("long-hit", |_, rows, call, out| long_hits::propose(rows, call, out)),
     ("search", |_, rows, call, out| search::propose(rows, call, out)),
     ("long-listing", |_, rows, call, out| long_listing::propose(rows, call, out)),
-    ("tree", |_, rows, call, out| tree::propose(rows, call, out)),
     ("paths", |_, rows, call, out| paths::propose(rows, call, out)),
-    ("change-counts", |_, rows, call, out| change_counts::propose(rows, call, out)),
-    ("table", |_, rows, call, out| table::propose(rows, call, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.classify_rest(rows, call, out)),
     ("logs", |_, rows, call, out| logs::propose(rows, call, out)),
     ("blank", |_, rows, _, out| blanks::propose(rows, out)),
 ];
 
 /// How they are made to fit. These see all that is pending, from earlier windows too.
-pub const FITTING: &[Stage] = &[
+const FITTING: &[Stage] = &[
     (FORMATS, |memory, rows, _, out| memory.carried.parts.catch_up(rows, out)),
     (FORMATS, |memory, rows, call, out| memory.formats.limit(rows, call, out)),
     ("report", |_, rows, call, out| reports::propose(rows, call, out)),
@@ -81,16 +79,35 @@ impl Memory {
         Self { formats, carried: Carried::default() }
     }
 
-    pub fn run(&mut self, stages: &[Stage], sheet: &mut Sheet, call: &Call) {
+    /// Reads a window, once it is known whether that is part of a CI log.
+    pub fn read(&mut self, sheet: &mut Sheet, call: &mut Call) {
+        call.is_ci_log = self.formats.begin_window(sheet.rows(), call);
+        self.run(READING, sheet, call);
+        sheet.close();
+    }
+
+    pub fn clean(&mut self, sheet: &mut Sheet, call: &Call) {
+        self.run(&[CLEANING], sheet, call);
+    }
+
+    pub fn fit(&mut self, sheet: &mut Sheet, call: &Call) {
+        self.run(FITTING, sheet, call);
+        sheet.resolve();
+    }
+
+    /// Leaves out every shape and the budget.
+    pub fn run_formats_alone(&mut self, sheet: &mut Sheet, call: &Call) {
+        let stages = READING.iter().chain(FITTING).filter(|(name, _)| [TERMINAL, FORMATS].contains(name));
+        self.formats.begin_window(sheet.rows(), call);
+        self.run(&stages.copied().collect::<Vec<_>>(), sheet, call);
+    }
+
+    fn run(&mut self, stages: &[Stage], sheet: &mut Sheet, call: &Call) {
         sheet.find_wanted(&call.intent);
         for (name, stage) in stages {
             let mut proposals = Proposals::new(name);
             stage(self, sheet.rows(), call, &mut proposals);
-            sheet.apply(proposals, &call.intent, call.allowance());
+            sheet.apply(proposals, call);
         }
-    }
-
-    pub fn carried(&mut self) -> &mut Carried {
-        &mut self.carried
     }
 }

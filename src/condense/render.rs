@@ -4,48 +4,58 @@ use super::apply::{Form, Row};
 use super::text::fill_count;
 
 pub fn text<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Vec<u8> {
+    let rows: Vec<&Row> = rows.into_iter().collect();
     let mut out = Vec::new();
-    let mut write = |line: &[u8]| {
-        out.extend_from_slice(line);
-        out.push(b'\n');
-    };
     let (mut heading, mut samples) = (None, 0);
-    let mut rows = in_patch_order(rows).into_iter().peekable();
-    while let Some(row) = rows.next() {
+    let mut order = in_patch_order(&rows).into_iter().peekable();
+    while let Some(at) = order.next() {
+        let row = rows[at];
         // A heading is written wherever it changes, so no cut can leave a row under another's.
-        if !row.is_gap() && row.heading() != heading {
+        if !row.is_gap() && row.heading() != heading && (row.heading().is_some() || !row.is_blank()) {
             heading = row.heading();
-            if heading.is_some() || !row.is_blank() {
-                write(heading.unwrap_or_default().as_bytes());
+            let has_a_blank = out.is_empty() || out.ends_with(b"\n\n");
+            if !has_a_blank {
+                out.push(b'\n');
+            }
+            if let Some(heading) = heading {
+                write_line(&mut out, heading);
             }
         }
         match *row.form() {
-            Form::Count(count) | Form::Pointer { times: count, .. } => write(fill_count(row.text(), count).as_bytes()),
-            Form::Gap { .. } => write(format!("[… {}]", gap(row)).as_bytes()),
-            _ => write(row.output()),
+            Form::Count(count) | Form::Pointer { times: count, .. } => {
+                write_line(&mut out, fill_count(row.text(), count))
+            }
+            Form::Gap { .. } => write_line(&mut out, format!("[… {}]", gap(&rows, at))),
+            Form::Line | Form::Made(_) => write_line(&mut out, row.output()),
         }
         samples += usize::from(row.alike() > 0);
         // The lines of a block that recurs share one count.
-        let goes_on = rows.peek().is_some_and(|next| next.alike() == row.alike() && next.heading() == heading);
+        let goes_on =
+            order.peek().is_some_and(|&next| rows[next].alike() == row.alike() && rows[next].heading() == heading);
         if samples > 0 && !goes_on {
-            let gap = rows.next_if(|next| next.is_gap() && next.is_blank());
-            write(likeness(row.alike(), std::mem::take(&mut samples), gap).as_bytes());
+            let next = order.next_if(|&next| rows[next].is_gap() && rows[next].is_blank());
+            write_line(&mut out, likeness(&rows, row.alike(), std::mem::take(&mut samples), next));
         }
     }
     out
 }
 
+fn write_line(out: &mut Vec<u8>, line: impl AsRef<[u8]>) {
+    out.extend_from_slice(line.as_ref());
+    out.push(b'\n');
+}
+
 /// A note between the hunks of one file would break the patch, so it waits until the file's last hunk.
-fn in_patch_order<'r, 'a>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Vec<&'r Row<'a>> {
+fn in_patch_order(rows: &[&Row]) -> Vec<usize> {
     let (mut ordered, mut waiting) = (Vec::new(), Vec::new());
-    for row in rows {
+    for (at, row) in rows.iter().enumerate() {
         if row.is_in_a_hunk() {
-            ordered.push(row);
-        } else if matches!(row.form(), Form::Line) {
+            ordered.push(at);
+        } else if row.is_a_line() {
             ordered.append(&mut waiting);
-            ordered.push(row);
+            ordered.push(at);
         } else {
-            waiting.push(row);
+            waiting.push(at);
         }
     }
     ordered.append(&mut waiting);
@@ -54,34 +64,44 @@ fn in_patch_order<'r, 'a>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Vec<&'
 
 /// For rows that end inside a patch's file, which may go on: the positions of the notes that wait for its end.
 pub fn still_waiting(rows: &[Row]) -> Vec<usize> {
-    let is_quote = |at: usize| matches!(rows[at].form(), Form::Made(_)) && at > 0 && rows[at - 1].is_gap();
-    let in_file = (0..rows.len()).rev().take_while(|&at| rows[at].is_in_a_hunk() || rows[at].is_gap() || is_quote(at));
-    in_file.filter(|&at| !rows[at].is_in_a_hunk()).collect()
-}
-
-fn lines(row: &Row) -> String {
-    match row.extent() {
-        (first, last) if first == last => format!("line {first}"),
-        (first, last) => format!("lines {first}-{last}"),
+    let mut waiting = Vec::new();
+    for (at, row) in rows.iter().enumerate().rev().filter(|(_, row)| !row.is_in_a_hunk()) {
+        let is_a_quote = matches!(row.form(), Form::Made(_)) && at > 0 && rows[at - 1].is_gap();
+        if !row.is_gap() && !is_a_quote {
+            break;
+        }
+        waiting.push(at);
     }
+    waiting
 }
 
-fn gap(row: &Row) -> String {
+/// What the gap at this position says: which lines it hides, and what they were.
+fn gap(rows: &[&Row], at: usize) -> String {
+    let row = rows[at];
+    let (first, mut last) = row.extent();
+    // A count that was cut may have stood for lines further down, which are no part of this range.
+    let next = rows[at + 1..]
+        .iter()
+        .find(|next| next.is_a_line() || matches!(next.form(), Form::Gap { is_a_range: true, .. }));
+    if let Some(next) = next.filter(|next| next.extent().0 > first) {
+        last = last.min(next.extent().0 - 1);
+    }
     let place = match *row.form() {
-        Form::Gap { rows, whole: false } => format!("{} of {} hidden", fill_count("{n} row{s}", rows), lines(row)),
-        _ => format!("{} hidden", lines(row)),
+        Form::Gap { rows, is_a_range: false } => fill_count("{n} line{s}", rows),
+        _ if first == last => format!("line {first}"),
+        _ => format!("lines {first}-{last}"),
     };
-    if row.is_blank() { place } else { format!("{place}: {}", row.text()) }
+    if row.is_blank() { format!("{place} hidden") } else { format!("{place} hidden: {}", row.text()) }
 }
 
 /// The count under a sample, with the gap that follows it.
-fn likeness(alike: u64, samples: usize, next: Option<&Row>) -> String {
+fn likeness(rows: &[&Row], alike: u64, samples: usize, next: Option<usize>) -> String {
     let above = if samples == 1 { "the line above".to_owned() } else { format!("each of the {samples} lines above") };
-    match next.map(|next| (next, next.extent())) {
-        Some((next, (first, last))) if last - first + 1 == alike && samples == 1 => {
-            format!("[… {} hidden, like {above}]", lines(next))
-        }
-        Some((next, _)) => format!("[… {}; in all, {alike} hidden lines are like {above}]", gap(next)),
-        None => format!("[{alike} hidden lines are like {above}]"),
+    let Some(next) = next else { return format!("[{alike} hidden lines are like {above}]") };
+    let (first, last) = rows[next].extent();
+    if samples == 1 && last - first + 1 == alike {
+        format!("[… {}, like {above}]", gap(rows, next))
+    } else {
+        format!("[… {}; in all, {alike} hidden lines are like {above}]", gap(rows, next))
     }
 }

@@ -3,11 +3,11 @@
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::marker::{marker, marker_so_far};
+use super::marker::{Condensed, marker, marker_so_far};
 use super::room::Room;
 use super::size::{Counted, Tally};
 use super::summary::Summary;
-use crate::condense::{Condenser, Fate, Options, Outcome, characters};
+use crate::condense::{Condenser, Fate, Loss, Options, Outcome, characters};
 use crate::decide::Context;
 use crate::store::accounts;
 use crate::store::originals::{Limits, Original};
@@ -25,6 +25,7 @@ const LARGEST_PIECE: usize = 1536 << 10;
 pub struct Stream<'a, W> {
     /// `None` while output passes unchanged: it has to stay exact, or the condenser has failed.
     condenser: Option<Condenser<'a>>,
+    has_panicked: bool,
     masker: Option<Masker<'a>>,
     folders: &'a Folders,
     storing: Storing,
@@ -56,8 +57,10 @@ impl<'a, W: Write> Stream<'a, W> {
         let condenses = !hint.exact && !settings.raw;
         let options = Options { hint, intent, budget: hint.budget.unwrap_or(settings.budget) };
         let limits = if storing == Storing::Never { Limits::IN_MEMORY } else { Limits::STANDARD };
+        let condenser = if condenses { guarded(|| Condenser::new(&context.table, options)) } else { None };
         Self {
-            condenser: condenses.then(|| guarded(|| Condenser::new(&context.table, options))).flatten(),
+            has_panicked: condenses && condenser.is_none(),
+            condenser,
             masker: settings.redact.then(|| Masker::new(context.table.secrets())),
             folders: &context.folders,
             storing,
@@ -150,11 +153,14 @@ impl<'a, W: Write> Stream<'a, W> {
         if !is_stored {
             self.original.push(bytes);
         }
-        if condensed.is_none() {
-            self.condenser = None;
-            self.settle(None)?;
-        }
-        Ok(())
+        if condensed.is_none() { self.give_up() } else { Ok(()) }
+    }
+
+    /// After a panic of the condenser, what is pending and all that follows pass unchanged.
+    fn give_up(&mut self) -> io::Result<()> {
+        self.condenser = None;
+        self.has_panicked = true;
+        self.settle(None)
     }
 
     fn drain_masker(&mut self) -> io::Result<()> {
@@ -178,10 +184,7 @@ impl<'a, W: Write> Stream<'a, W> {
         };
         let starts_in_a_patch = condenser.is_inside_a_patch();
         condenser.set_room(room);
-        let Some(condensed) = guarded(|| take(condenser)) else {
-            self.condenser = None;
-            return self.settle(None);
-        };
+        let Some(condensed) = guarded(|| take(condenser)) else { return self.give_up() };
         let (ends_in_a_patch, hidden) = (condenser.is_inside_a_patch(), condenser.hidden_lines());
         let Some(mut text) = condensed else { return self.settle(None) };
 
@@ -218,11 +221,15 @@ impl<'a, W: Write> Stream<'a, W> {
 
     pub fn finish(mut self, exit_code: Option<i32>) -> io::Result<Summary> {
         self.drain_masker()?;
-        if let Some(condenser) = &mut self.condenser {
+        let (mut text, mut outcome) = (None, None);
+        if let Some(mut condenser) = self.condenser.take() {
             condenser.set_room(self.room.for_the_end(exit_code));
+            match guarded(|| condenser.finish(exit_code)) {
+                Some((rest, whole)) => (text, outcome) = (rest, Some(whole)),
+                None => self.has_panicked = true,
+            }
         }
-        let (text, mut outcome) = self.condenser.take().and_then(|it| guarded(|| it.finish(exit_code))).unzip();
-        self.settle(text.flatten())?;
+        self.settle(text)?;
         if !self.condensed && outcome.is_none() {
             outcome.insert(Outcome::default()).account.extend(self.output.tally.lines(), Fate::Shown, None);
         }
@@ -231,7 +238,8 @@ impl<'a, W: Write> Stream<'a, W> {
             Storing::IfCondensed if !self.condensed => None,
             _ => self.original.save(),
         };
-        if let Some((saved, outcome)) = saved.as_ref().zip(outcome.as_ref()).filter(|_| self.storing != Storing::Never)
+        if self.storing != Storing::Never
+            && let Some((saved, outcome)) = saved.as_ref().zip(outcome.as_ref())
         {
             accounts::save(self.folders, &saved.content_id, &outcome.account);
         }
@@ -240,7 +248,9 @@ impl<'a, W: Write> Stream<'a, W> {
         let changed = self.condensed || masked > 0;
         if changed {
             let start = if self.output.tally.mid_line { "\n" } else { "" };
-            let marker = marker(self.condensed.then(|| account.hidden_lines()), masked, saved.as_ref());
+            let loss = if self.has_panicked { Loss::More } else { removed.loss.clone() };
+            let condensed = self.condensed.then(|| Condensed { hidden: account.hidden_lines(), loss });
+            let marker = marker(condensed.as_ref(), masked, saved.as_ref());
             self.output.write_all([start, &marker].concat().as_bytes())?;
             self.output.flush()?;
         }
@@ -248,7 +258,14 @@ impl<'a, W: Write> Stream<'a, W> {
         let after = if changed { self.output.size() } else { before };
         let shares = removed.shares(before.tokens.saturating_sub(after.tokens));
         let reasons = shares.map(|(reason, tokens)| (reason.to_owned(), tokens)).collect();
-        Ok(Summary { before, after, id: saved.map(|saved| saved.id), changed, reasons })
+        Ok(Summary {
+            before,
+            after,
+            id: saved.map(|saved| saved.id),
+            changed,
+            reasons,
+            has_panicked: self.has_panicked,
+        })
     }
 }
 

@@ -10,6 +10,8 @@ pub struct Summary {
     pub id: Option<String>,
     pub changed: bool,
     pub(super) reasons: Reasons,
+    /// The condenser failed, and the output passed unchanged from there on.
+    pub(super) has_panicked: bool,
 }
 
 impl Summary {
@@ -31,6 +33,7 @@ impl Summary {
             id,
             changed: self.changed || other.changed,
             reasons: self.reasons,
+            has_panicked: self.has_panicked || other.has_panicked,
         }
     }
 
@@ -43,7 +46,20 @@ impl Summary {
             tokens_after: Some(self.after.tokens),
             id: self.id.as_deref().map(Into::into),
             reasons: self.reasons.clone(),
+            panicked: self.has_panicked.then_some(true),
             ..Record::default()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Summary;
+
+    #[test]
+    fn a_panic_in_either_stream_is_in_the_record() {
+        let summary = Summary::default().and(Summary { has_panicked: true, ..Summary::default() });
+        assert_eq!(summary.record().panicked, Some(true));
+        assert_eq!(Summary::default().record().panicked, None);
     }
 }

@@ -110,6 +110,8 @@ pub struct Record<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub reasons: Reasons,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub panicked: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub channel: Text<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Text<'a>,

@@ -41,6 +41,8 @@ impl Shape {
 pub struct Format {
     pub id: String,
     pub about: String,
+    /// What it takes away, in the words of the closing marker.
+    pub hides: Option<String>,
     /// The format applies when one of these matches a line of the output…
     pub detect: Vec<Pattern>,
     /// …or when this matches a command of the line.
@@ -49,9 +51,16 @@ pub struct Format {
     pub exit: Exit,
     /// It wraps other tools' output, as a CI system's log does.
     pub outer: bool,
+    /// Its `heading` and `replace` also apply to lines that a filter such as `grep` has picked out.
+    pub filtered: bool,
+    /// The tool's first and last line. Outside of them no line is its noise.
+    pub from: Option<Pattern>,
+    pub until: Option<Pattern>,
     pub part: Vec<Part>,
     pub heading: Vec<Heading>,
     pub keep: Vec<Pattern>,
+    /// Lines that are kept if they name a file that an error names.
+    pub explains: Vec<Pattern>,
     pub answer: Vec<Pattern>,
     pub rest: Option<Rest>,
     pub json: Vec<JsonRule>,
@@ -172,6 +181,12 @@ pub struct Fold {
     /// A line right above a match that goes with it.
     #[serde(default)]
     pub with_above: Option<Pattern>,
+    /// A heading that goes if all that is indented under it does.
+    #[serde(default)]
+    pub with_heading: Option<Pattern>,
+    /// What the folded lines are, if the format's own `hides` does not say it.
+    #[serde(default)]
+    pub hides: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -26,6 +26,29 @@ pub struct Lists {
     pub generated_marks: Vec<String>,
     /// Lines of a working tree's status.
     pub git_advice: Vec<String>,
+    /// Words that tell of trouble.
+    pub error_words: Vec<String>,
+    pub warning_words: Vec<String>,
+    /// Levels of a log's records.
+    pub debug_levels: Vec<String>,
+    pub info_levels: Vec<String>,
+    pub warning_levels: Vec<String>,
+    pub error_levels: Vec<String>,
+    /// Lines that give one test's result.
+    pub passed_tests: Vec<String>,
+    pub failed_tests: Vec<String>,
+    /// Lines of a failure's report, and the words that make its error an assertion.
+    pub report_starts: Vec<String>,
+    pub message_lines: Vec<String>,
+    pub comparison_lines: Vec<String>,
+    pub assertion_words: Vec<String>,
+    /// What stands before a step's exit status, and lines that say without one that a step failed.
+    pub exit_phrases: Vec<String>,
+    pub failing_exits: Vec<String>,
+    /// A build tool's own lines among a compiler's.
+    pub status_lines: Vec<String>,
+    /// Programs whose arguments say what they look for.
+    pub search_programs: Vec<String>,
     /// Paths of files for `source` that leave the proxy on PATH, and define no function in a tool's name.
     pub activation_scripts: Vec<String>,
     /// Commands that run a project's own program, each as its words with blanks between them.
@@ -50,6 +73,22 @@ impl Lists {
         self.prose_files.extend_from_slice(&more.prose_files);
         self.generated_marks.extend_from_slice(&more.generated_marks);
         self.git_advice.extend_from_slice(&more.git_advice);
+        self.error_words.extend_from_slice(&more.error_words);
+        self.warning_words.extend_from_slice(&more.warning_words);
+        self.debug_levels.extend_from_slice(&more.debug_levels);
+        self.info_levels.extend_from_slice(&more.info_levels);
+        self.warning_levels.extend_from_slice(&more.warning_levels);
+        self.error_levels.extend_from_slice(&more.error_levels);
+        self.passed_tests.extend_from_slice(&more.passed_tests);
+        self.failed_tests.extend_from_slice(&more.failed_tests);
+        self.report_starts.extend_from_slice(&more.report_starts);
+        self.message_lines.extend_from_slice(&more.message_lines);
+        self.comparison_lines.extend_from_slice(&more.comparison_lines);
+        self.assertion_words.extend_from_slice(&more.assertion_words);
+        self.exit_phrases.extend_from_slice(&more.exit_phrases);
+        self.failing_exits.extend_from_slice(&more.failing_exits);
+        self.status_lines.extend_from_slice(&more.status_lines);
+        self.search_programs.extend_from_slice(&more.search_programs);
         self.activation_scripts.extend_from_slice(&more.activation_scripts);
         self.script_runners.extend_from_slice(&more.script_runners);
         self.task_files.extend_from_slice(&more.task_files);

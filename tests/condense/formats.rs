@@ -86,7 +86,7 @@ fn a_total_counts_only_the_lines_under_its_heading() {
     let keys = "detect = ['Copying ']\nheading = [{ match = '^(\\w+)> ', as = '$1:' }]\n\
         fold = [{ match = '^Copying ', as = '[{n} copies]', total = true }]";
     let output = chatter("web> Copying") + &chatter("api> Copying");
-    assert_eq!(with_format(keys, &output).text(), "web:\n[15 copies]\napi:\n[15 copies]\n");
+    assert_eq!(with_format(keys, &output).text(), "web:\n[15 copies]\n\napi:\n[15 copies]\n");
 }
 
 #[test]
@@ -125,8 +125,19 @@ fn a_users_format_names_the_boilerplate_of_their_own_api() {
     let output = format!("[{}]\n", (0..5).map(item).collect::<Vec<_>>().join(","));
     let keys = "command = 'nightly'\n[[format.json]]\nwhere = ['kind=order']\ndrop = ['etag', 'self=/orders/*']";
     let text = with_format(keys, &output).text();
-    assert_eq!(
-        text,
-        "[JSON, rewritten without the boilerplate of mine]\n[5]:\n in every item:\n  kind: order\n id\n 0\n 1\n 2\n 3\n 4\n"
-    );
+    assert!(text.starts_with(r#"[{"kind":"order","id":0},{"kind":"order","id":1},"#), "{text}");
+    let indented = serde_json::to_string_pretty(&serde_json::from_str::<serde_json::Value>(&output).unwrap()).unwrap();
+    assert!(with_format(keys, &indented).text().starts_with("[\n  {\n    \"kind\": \"order\",\n    \"id\": 0\n  },\n"));
+}
+
+#[test]
+fn the_account_says_why_an_edit_was_refused() {
+    let keys = "command = 'nightly'\ndrop = ['^Locking ']\n[[format.section]]\nstart = '^FAIL'\naction = 'keep'";
+    let output = chatter("Locking") + "FAIL\nLocking failed\n";
+    let account = with_format(keys, "").with_condenser(|mut condenser| {
+        condenser.push(output.as_bytes());
+        condenser.finish(Some(0)).1.account
+    });
+    assert_eq!(account.span_of(17).unwrap().refused.as_deref(), Some("mine: it is part of a failure"));
+    assert_eq!(account.span_of(16).unwrap().refused, None);
 }

@@ -1,12 +1,13 @@
 //! Condenses one output in process, as the output of a command line.
 
-use rtk_like::unstable::{Condenser, Hint, Judged, Options, Place, Table};
+use rtk_like::unstable::{Condenser, Hint, Judged, Loss, Options, Place, Table};
 
 /// A changed output, without its closing marker.
 #[derive(Debug, PartialEq)]
 pub struct Condensed {
     pub text: Vec<u8>,
     pub hidden_lines: u64,
+    pub loss: Loss,
 }
 
 pub struct Run {
@@ -66,7 +67,7 @@ impl Run {
             self.output.chunks(size).for_each(|chunk| condenser.push(chunk));
             condenser.set_room(self.room);
             let (text, outcome) = condenser.finish(self.exit_code);
-            Some(Condensed { text: text?, hidden_lines: outcome.account.hidden_lines() })
+            Some(Condensed { text: text?, hidden_lines: outcome.account.hidden_lines(), loss: outcome.removed.loss })
         })
     }
 

@@ -1,35 +1,13 @@
 //! What each shared shape keeps and gives up.
 
+use rtk_like::unstable::Loss;
+
 use crate::run::{Run, assert_holds, lines, word};
-
-#[test]
-fn a_listing_names_each_folder_once_and_leaves_a_path_with_a_blank_whole() {
-    let output = lines(40, |n| format!("./src/{}/{}.rs", word(n / 20), word(n))) + "./src/my notes/a b.md\n";
-    let text = Run::new("find . -type f", output).text();
-    assert_holds(&text, &["./src/ka/: ka.rs lo.rs ", "\n./src/lo/: mika.rs ", "\n./src/my notes/a b.md\n"]);
-}
-
-#[test]
-fn a_recursive_listing_gives_each_folder_a_line() {
-    let output = lines(30, |n| format!("./{}:\na.py\nb.py\n", word(n)));
-    assert!(Run::new("ls -R", output).text().starts_with("ka/: a.py b.py\nlo/: a.py b.py\n"));
-}
 
 #[test]
 fn past_the_budget_a_listing_keeps_the_name_that_is_unlike_the_others() {
     let output = lines(9000, |n| if n == 4321 { "./out/id.pem".to_owned() } else { format!("./out/part-{n}.bin") });
-    assert_holds(&Run::new("find . -type f", output).text(), &[" id.pem ", " hidden]"]);
-}
-
-#[test]
-fn a_layout_needs_a_command_that_is_known_to_print_that_shape() {
-    let table = format!("  id | status\n-----+--------\n{}", lines(60, |n| format!("{n:4} |     paid")));
-    let paths = lines(60, |n| format!("src/storefront/{}.rs", word(n)));
-    let hits = lines(60, |n| format!("src/storefront/cart.rs:{n}:    {}", word(n)));
-    for (output, known) in [(table, "psql -c x"), (paths, "find src"), (hits, "rg x")] {
-        assert_eq!(Run::new("python show.py", &output).condensed(), None);
-        assert!(Run::new(known, &output).condensed().is_some(), "{known}");
-    }
+    assert_holds(&Run::new("find . -type f", output).text(), &["id.pem\n", " hidden]"]);
 }
 
 #[test]
@@ -59,21 +37,9 @@ fn past_the_budget_every_failure_keeps_its_name_and_message() {
     let text =
         Run::new("pytest", format!("======== FAILURES ========\n{}", (0..40).map(failure).collect::<String>())).text();
     (0..40).for_each(|n| {
-        assert_holds(
-            &text,
-            &[&format!("___ test_{} ___", word(n)), &format!("KeyError: '{}'", word(n)), &format!("t.py:{n}:")],
-        )
+        assert_holds(&text, &[&format!("test_{} ", word(n)), &format!("KeyError: '{}'", word(n)), &format!("t.py:{n}")])
     });
     assert!(text.len() < 30_000);
-}
-
-#[test]
-fn a_repeated_finding_is_given_once_with_every_place() {
-    let output = lines(9, |n| format!("src/{}.c:{}:9: warning: unused variable 'n' [-Wunused]", word(n % 3), 10 + n))
-        + "src/ka.c:40:1: error: expected ';'\n";
-    let expected = "src/ka.c:10:9: warning: unused variable 'n' [-Wunused]\n\
-        [the same, 8 more times] src/lo.c:11,14,17 src/mi.c:12,15,18 src/ka.c:13,16\nsrc/ka.c:40:1: error: expected ';'\n";
-    assert_eq!(Run::new("make", output).text(), expected);
 }
 
 #[test]
@@ -140,36 +106,6 @@ fn search_hits_name_each_file_once_and_keep_their_text_and_context() {
 }
 
 #[test]
-fn a_long_listing_says_how_an_entry_differs_in_any_language() {
-    let usual = lines(9, |n| format!("-rw-r--r-- 1 dev dev 10{n} 25. Dez 04:31 {}", word(n)));
-    let text =
-        Run::new("ls -l", format!("insgesamt 40\n{usual}-rw------- 1 root root 7 25. Dez 04:31 two words\n")).text();
-    assert_holds(
-        &text,
-        &["unless given: -rw-r--r-- dev dev 25. Dez 04:31]\nka 100\n", "\"two words\" 7 -rw------- root root\n"],
-    );
-}
-
-#[test]
-fn a_large_table_and_a_large_array_keep_their_unusual_row() {
-    let status = |n| if n == 3613 { "chargeback" } else { ["paid", "shipped"][n % 2] };
-    let table = format!(" id | status\n----+--------\n{}", lines(4000, |n| format!(" {n:4} | {}", status(n))));
-    assert_holds(&Run::new("psql -c x", table).text(), &["id|status\n0|paid\n", "\n3613|chargeback\n", " hidden]"]);
-    let items: Vec<_> = (0..4000).map(|n| format!(r#"{{"id":{n},"status":"{}","shop":"a"}}"#, status(n))).collect();
-    let text = Run::new("curl localhost", format!(r#"{{"items":[{}],"next":"c_9f"}}"#, items.join(","))).text();
-    assert_holds(&text, &["items[4000]:", "shop: a", " id|status\n 0|paid\n", " 3613|chargeback\n", "next: c_9f"]);
-}
-
-#[test]
-fn small_json_passes_unchanged_and_json_that_was_cut_off_says_so() {
-    let members = lines(30, |n| format!("    \"{}\": {n},", word(n)));
-    assert_eq!(Run::new("curl localhost", format!("{{\n{members}    \"end\": null\n}}\n")).condensed(), None);
-    let items: String = (0..80).map(|n| format!(r#"{{"id":{n},"price":1.50,"name":"{}"}},"#, word(n))).collect();
-    let text = Run::new("curl localhost", format!(r#"[{items}{{"id":80,"na"#)).text();
-    assert_holds(&text, &["79|1.50|ridu", "[the readable JSON ends here]"]);
-}
-
-#[test]
 fn a_page_too_large_to_deliver_becomes_its_text() {
     let style = lines(2000, |n| format!(".c{n}{{margin:{n}px}}"));
     let body = "<h1>Rate limits</h1><p>Each key may make <b>600</b> requests &amp; no more in a minute.</p><pre>a &lt; b\n  c</pre>";
@@ -179,34 +115,10 @@ fn a_page_too_large_to_deliver_becomes_its_text() {
 }
 
 #[test]
-fn a_status_becomes_gits_short_form() {
-    let status = "On branch main\nYour branch and 'origin/main' have diverged,\n\
-        and have 1 and 2 different commits each, respectively.\n\n\
-        You have unmerged paths.\n  (use \"git merge --abort\" to abort the merge)\n\n\
-        Changes to be committed:\n\tmodified:   a.rs\n\trenamed:    b.rs -> c d.rs\n\n\
-        Unmerged paths:\n  (use \"git add <file>...\" to mark resolution)\n\tboth modified:   e.rs\n\n\
-        Changes not staged for commit:\n  (use \"git add <file>...\" to update what will be committed)\n\
-        \tmodified:   a.rs\n\tdeleted:    f.rs\n\n\
-        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tg.rs\n\n";
-    let expected = "## main...origin/main [ahead 1, behind 2]\nYou have unmerged paths.\n  \
-        (use \"git merge --abort\" to abort the merge)\nUU e.rs (both modified)\n\
-        MM a.rs\nR  b.rs -> \"c d.rs\"\n D f.rs\n?? g.rs\n";
-    assert_eq!(Run::new("git status", status).text(), expected);
-    assert_eq!(Run::new("./mirror.sh", status).condensed(), None);
-}
-
-#[test]
-fn among_many_untracked_files_every_name_can_be_read_back() {
-    let files = lines(60, |n| format!("\tout/{:03}.tmp", n + usize::from(n >= 30))) + "\tout/id.pem\n";
-    let text = Run::new("git status", format!("On branch main\nUntracked files:\n{files}")).text();
-    assert_eq!(text, "## main\n?? out/id.pem\n?? out/{000..029}.tmp\n?? out/{031..060}.tmp\n");
-}
-
-#[test]
 fn the_tests_that_a_filter_chose_and_those_that_were_skipped_are_named() {
     let verdicts = lines(20, |n| format!("test cart::{} ... {}", word(n), if n < 5 { "ignored" } else { "ok" }));
     let output = |filtered| format!("{verdicts}test result: ok. 15 passed; 0 failed; {filtered} filtered out\n");
-    assert_holds(&Run::new("cargo test", output(0)).text(), &["ignored: cart::ka cart::lo ", "[15 tests ok]"]);
+    assert_holds(&Run::new("cargo test", output(0)).text(), &["ignored: cart::ka, cart::lo, ", "[15 tests ok]"]);
     assert_holds(&Run::new("cargo test cart", output(7)).text(), &["cart::ta", "cart::lodu"]);
 }
 
@@ -237,22 +149,15 @@ fn a_finding_that_was_cut_off_stays_as_it_was_printed() {
 
 #[test]
 fn the_library_call_that_raised_keeps_its_arguments() {
-    let source = lines(30, |n| format!("        self.{}()", word(n)));
+    let source = lines(60, |n| format!("        self.{}()", word(n)));
     let output = format!(
         "=== FAILURES ===\n____ test_a ____\n>       table[1]\n\nt.py:3:\n_ _ _ _ _ _\n\nself = <Table>, key = 1\n\n{source}\
          >       raise KeyError\nE       KeyError\n\n/v/site-packages/t/core.py:9: KeyError\n=== 1 failed in 0.1s ===\n"
     );
     assert_holds(
         &Run::new("pytest", output).exit(Some(1)).text(),
-        &["self = <Table>, key = 1\n", "a library's frame]"],
+        &["self = <Table>, key = 1\n", "a library's source hidden]"],
     );
-}
-
-#[test]
-fn a_long_listing_loses_the_names_of_columns_that_it_no_longer_has() {
-    let output = lines(12, |n| format!(".rw-r--r-- 10{n} dev 25 Dec 04:31 {}", word(n)));
-    let text = Run::new("ls -l", format!("Permissions Size User Date Modified Name\n{output}")).text();
-    assert!(text.starts_with("[name and size; "), "{text}");
 }
 
 #[test]
@@ -261,4 +166,107 @@ fn a_drive_is_part_of_a_path() {
     let text = Run::new("rg -n total", hits).text();
     assert_eq!(text.matches(r"C:\Users\dev\shop\src\cart.cs").count(), 1, "{text}");
     assert_eq!(text.matches("total +=").count(), 40);
+}
+
+#[test]
+fn a_list_of_paths_names_each_folder_once_unless_another_line_stands_beside_it() {
+    let paths = lines(40, |n| format!("./src/storefront/{}/{}.rs", word(n / 20), word(n)));
+    let text = Run::new("find . -type f", &paths).text();
+    assert_holds(&text, &["./src/storefront/ka/:\nka.rs\nlo.rs\n", "\n\n./src/storefront/lo/:\nmika.rs\n"]);
+    assert_eq!(Run::new("find . -type f", paths.clone() + "./my notes/a b.md\n").condensed(), None);
+    assert_eq!(Run::new("python show.py", paths).condensed(), None);
+}
+
+#[test]
+fn in_a_recursive_listing_the_names_share_lines_unless_one_has_a_blank() {
+    let output = lines(30, |n| format!("./{}:\n{}", word(n), lines(8, word))) + "./notes:\na b.md\nc.md\n";
+    assert_holds(&Run::new("ls -R", output).text(), &["./ka:\nka lo mi ne su ta vo ri\n\n./lo:\n", "\na b.md\nc.md\n"]);
+}
+
+#[test]
+fn a_long_listing_loses_its_owner_only_if_all_entries_have_the_same() {
+    let usual = lines(30, |n| format!("-rw-r--r-- 1 ci_runner ci_runner 10{n:02} 25. Dez 04:31 {}", word(n)));
+    let condensed = Run::new("ls -l", &usual).condensed().unwrap();
+    assert!(condensed.text.starts_with(b"-rw-r--r-- 1000 25. Dez 04:31 ka\n"));
+    assert_eq!(condensed.loss, Loss::Noise(vec!["the link count and owner (ci_runner ci_runner) columns".into()]));
+    assert_eq!(Run::new("ls -l", usual + "-rw------- 1 root root     7 25. Dez 04:31 key\n").condensed(), None);
+}
+
+#[test]
+fn a_status_becomes_gits_short_form() {
+    let status = "On branch main\nYour branch and 'origin/main' have diverged,\n\
+        and have 1 and 2 different commits each, respectively.\n\n\
+        You have unmerged paths.\n  (use \"git merge --abort\" to abort the merge)\n\n\
+        Changes to be committed:\n\tmodified:   a.rs\n\trenamed:    b.rs -> c d.rs\n\tmodified:   mod\n\n\
+        Unmerged paths:\n  (use \"git add <file>...\" to mark resolution)\n\tboth modified:   e.rs\n\n\
+        Changes not staged for commit:\n  (use \"git add <file>...\" to update what will be committed)\n\
+        \tmodified:   a.rs\n\tmodified:   mod (modified content)\n\tmodified:   p -> q\n\tdeleted:    q\n\n\
+        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tf1 f2 f3\n\n";
+    let expected = "## main...origin/main [ahead 1, behind 2]\nYou have unmerged paths.\n  \
+        (use \"git merge --abort\" to abort the merge)\nUU e.rs (both modified)\n\
+        MM a.rs\nR  b.rs -> \"c d.rs\"\nMM mod (modified content)\n M \"p -> q\"\n D q\n?? f1 f2 f3\n";
+    let condensed = Run::new("git status", status).condensed().unwrap();
+    assert_eq!(String::from_utf8_lossy(&condensed.text), expected);
+    assert_eq!(condensed.loss, Loss::Noise(vec!["git's hints".into()]));
+    assert_eq!(Run::new("./mirror.sh", status).condensed(), None);
+}
+
+#[test]
+fn a_large_table_and_a_large_array_keep_their_unusual_row() {
+    let status = |n| if n == 3613 { "chargeback" } else { ["paid", "shipped"][n % 2] };
+    let table = format!(" id | status\n----+--------\n{}", lines(4000, |n| format!(" {n:4} | {}", status(n))));
+    assert_holds(&Run::new("psql -c x", table).text(), &[" id | status\n", "\n 3613 | chargeback\n", " hidden]"]);
+    let items: Vec<_> = (0..4000).map(|n| format!(r#"{{"id":{n},"status":"{}"}}"#, status(n))).collect();
+    let text = Run::new("curl localhost", format!(r#"{{"items":[{}],"next":"c_9f"}}"#, items.join(","))).text();
+    assert_holds(
+        &text,
+        &["{\"items\":[\n{\"id\":0,", "\n{\"id\":3613,\"status\":\"chargeback\"},\n", "],\"next\":\"c_9f\"}"],
+    );
+}
+
+#[test]
+fn json_that_fits_passes_unchanged() {
+    let items: String = (0..80).map(|n| format!(r#"{{"id":{n},"price":1.50,"name":"{}"}},"#, word(n))).collect();
+    assert_eq!(Run::new("curl localhost", format!(r#"[{items}{{"id":80}}]"#)).condensed(), None);
+}
+
+#[test]
+fn a_repeated_finding_is_given_once_with_one_count_and_every_place() {
+    let warning = |n: usize| format!("/src/{}.c:{}:9: warning: unused variable 'n' [-Wunused]", word(n % 2), 10 + n);
+    let output = lines(5, warning) + "Build succeeded.\n" + &lines(6, warning);
+    let expected = "/src/ka.c:10:9: warning: unused variable 'n' [-Wunused]\n[the same warning in 5 more places:]\n  \
+        /src/lo.c: lines 11, 13, 15\n  /src/ka.c: lines 12, 14\nBuild succeeded.\n";
+    assert_eq!(Run::new("make", output).text(), expected);
+}
+
+#[test]
+fn a_warning_keeps_the_fix_that_it_suggests() {
+    let fix = |n: usize| format!("help: try\n  |\n{n} ~     {}.map_or(0, f)\n  |\n", word(n));
+    let warning = |n: usize| {
+        format!("warning: use `map_or`\n --> src/a.rs:{n}:5\n  |\n{n} |     match x {{\n  |     ^^^^^\n{}", fix(n))
+    };
+    let output = lines(60, |n| format!("   Compiling {} v1.0.0", word(n))) + &lines(4, warning);
+    let text = Run::new("cargo clippy", output).text();
+    (0..4).for_each(|n| assert_holds(&text, &[&fix(n)]));
+}
+
+#[test]
+fn either_every_file_of_a_search_has_a_heading_or_none_has() {
+    let hits =
+        lines(40, |n| format!("main:src/storefront/cart.rs:{n}:    {}", word(n))) + "main:src/tax.rs:7:    rate\n";
+    assert_holds(&Run::new("git grep -n x main", &hits).text(), &["\n\nmain:src/tax.rs:\n7:    rate\n"]);
+    assert_eq!(Run::new("git grep -n x main; grep -n x a.rs", hits + "9:    x\n").condensed(), None);
+}
+
+#[test]
+fn the_titles_of_groups_go_with_their_passes_and_a_later_commands_checks_stay() {
+    let group = |name: &str| format!("  {name}\n{}", lines(12, |n| format!("    ✓ {}", word(n))));
+    let checks = lines(5, |n| format!("  ✓ {}.js 39{n} kB", word(n)));
+    let output = format!(
+        "PASS a.test.js\n{}{}Test Suites: 1 passed, 1 total\nRan all test suites.\n{checks}",
+        group("cart"),
+        group("tax")
+    );
+    let expected = format!("PASS a.test.js\n[24 passing tests hidden, from here on]\nTest Suites: 1 passed, 1 total\n{checks}");
+    assert_eq!(Run::new("npx jest && node weigh.js", output).text(), expected);
 }

@@ -183,3 +183,25 @@ fn many_flushes_share_a_bounded_allowance_and_the_end_is_still_reported() {
     assert_holds(&flushed, &["error: the replica is gone", "still running"]);
     assert_holds(&last, &["error: the replica is gone", "3 of 8000 were left behind"]);
 }
+
+#[test]
+fn rows_of_a_time_and_figures_are_data() {
+    let output = lines(200, |n| format!("2026-04-01 {:02}:00:00   {}.27   {}", n % 24, n * 7 % 9, n * 13 % 90));
+    assert_eq!(Run::new("python river.py", output).condensed(), None);
+}
+
+#[test]
+fn records_of_a_rare_level_stay_in_a_language_that_no_list_has() {
+    let line = |n: usize| {
+        format!("10:00:00 {} paketti {} käsitelty", if n % 40 == 9 { "virhe" } else { "tieto" }, 7000 + n * 7 % 997)
+    };
+    let text = Run::new("./job", lines(400, line)).text();
+    (9..400).step_by(40).for_each(|n| assert_holds(&text, &[&line(n)]));
+    assert!(tokens(&text) < 1000, "{text}");
+}
+
+#[test]
+fn over_the_budget_the_numbered_steps_of_any_tool_are_counted() {
+    let output = lines(400, |n| format!("[{n:3} of 400] Compiling {}", word(n)));
+    assert!(tokens(&Run::new("cabal build", output).text()) < 200);
+}

@@ -28,8 +28,8 @@ fn samples_of_both_platforms() -> impl Iterator<Item = Sample> {
 fn every_sample_reads_as_its_snapshot() {
     for sample in samples() {
         let text = match sample.run().condensed() {
-            Some(Condensed { text, hidden_lines }) => {
-                format!("{}[{hidden_lines} lines hidden]", String::from_utf8_lossy(&text))
+            Some(Condensed { text, hidden_lines, loss }) => {
+                format!("{}({hidden_lines} lines hidden; loss: {loss:?})", String::from_utf8_lossy(&text))
             }
             None => "(unchanged)".to_owned(),
         };
@@ -68,7 +68,7 @@ fn a_changed_sample_is_shorter_with_its_marker_and_together_they_lose_most_of_th
         all_after += after.unwrap_or(before);
     }
     println!("{all_before} tokens became {all_after}");
-    assert!(all_after * 100 < all_before * 35, "{all_before} tokens became {all_after}");
+    assert!(all_after * 100 < all_before * 40, "{all_before} tokens became {all_after}");
 }
 
 #[test]

@@ -49,24 +49,17 @@ pub fn keeps(text: &str, fact: &str) -> bool {
     text.contains(fact) || spelled_out(text).contains(fact)
 }
 
-/// `src/: a b` becomes `src/a` and `src/b`, a line under a file's name gets that in front, and `a.c:3,9` is two places.
+/// A line under a file's or a folder's name gets that in front, and `a.c: lines 3, 9` is two places.
 fn spelled_out(text: &str) -> String {
-    let (mut all, mut file) = (Vec::new(), "");
+    let (mut all, mut heading) = (Vec::new(), "");
     for line in text.lines() {
-        let entry = line.trim_start();
-        if !entry.contains(' ') || entry.starts_with("[in ") {
-            file = entry.trim_start_matches("[in ").trim_end_matches([':', ']']);
+        let listed = line.trim_start().split_once(": lines ").or(line.trim_start().split_once(": line "));
+        if let Some((path, places)) = listed {
+            all.extend(places.split(", ").map(|place| format!("{path}:{place}")));
+        } else if (line.ends_with(':') && !line.contains(' ')) || line.starts_with("[in ") {
+            heading = line.trim_start_matches("[in ").trim_end_matches([':', ']']);
         } else {
-            all.push(format!("{file}:{entry}"));
-        }
-        let mut folder = "";
-        for word in line.split(' ') {
-            if word.ends_with("/:") {
-                folder = &word[..word.len() - 1];
-                continue;
-            }
-            let (name, places) = word.split_once(':').unwrap_or((word, ""));
-            all.extend(places.split(',').map(|place| format!("{folder}{name}:{place}")));
+            all.extend([format!("{heading}:{line}"), format!("{heading}{line}")]);
         }
     }
     all.join("\n")

@@ -1,18 +1,20 @@
-//! Decides one stage's edits, each against the rules and against those accepted before it.
+//! Carries out one stage's edits, each if the rules and the edits before it allow.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::gaps::{absorb, append, gap_for};
 use super::record::Record;
 use super::row::{Form, Row, pieces};
-use crate::condense::budget::{Allowance, Load, Pool};
-use crate::condense::edit::{Change, Class, Draft, Edit, Kind, Progress, Rank, Reason, Trace, Unit};
-use crate::condense::intent::Intent;
-use crate::condense::text::standing::standing;
-use crate::condense::text::{is_same, keeps_words, shorten};
+use super::rules::{self, Refusal, Verdict, require};
+use crate::condense::budget::Load;
+use crate::condense::call::Call;
+use crate::condense::edit::{Author, Change, Class, Draft, Edit, Kind, Progress, Rank, Trace, Unit};
+use crate::condense::text::shorten;
 
 /// How much of a line of the intent is quoted when the patch around it is cut.
 const LONGEST_QUOTE: usize = 400;
@@ -24,193 +26,200 @@ enum Slot {
     Pinned,
     /// Hidden without a trace.
     Dropped,
-    /// Something else may stand in its place.
+    /// Something else stands in its place.
     Replaced,
 }
 
 pub struct Batch<'s, 'a> {
     rows: &'s mut Vec<Row<'a>>,
     record: &'s mut Record,
-    intent: &'s Intent<'s>,
-    allowance: Allowance,
-    load: Option<Load>,
+    call: &'s Call<'s>,
+    load: OnceCell<Load>,
     slots: Vec<Slot>,
     /// New rows, each with the position that it goes before.
     made: Vec<(usize, Row<'a>)>,
 }
 
 impl<'s, 'a> Batch<'s, 'a> {
-    pub fn new(
-        rows: &'s mut Vec<Row<'a>>,
-        record: &'s mut Record,
-        intent: &'s Intent<'s>,
-        allowance: Allowance,
-    ) -> Self {
-        Self { slots: vec![Slot::Free; rows.len()], rows, record, intent, allowance, load: None, made: Vec::new() }
+    pub fn new(rows: &'s mut Vec<Row<'a>>, record: &'s mut Record, call: &'s Call<'s>) -> Self {
+        Self { slots: vec![Slot::Free; rows.len()], rows, record, call, load: OnceCell::new(), made: Vec::new() }
     }
 
-    pub fn decide(&mut self, Edit { kind, reason, change }: Edit) {
-        if matches!(kind, Kind::Guess | Kind::Cut) && self.load.is_none() {
-            self.load = Some(Load::new(self.allowance, self.rows.iter().map(|row| (row.class, || row.tokens()))));
-        }
+    pub fn decide(&mut self, Edit { kind, author, change }: Edit) {
         match change {
-            Change::Reword { at, text } => self.reword(kind, &reason, at, text),
-            Change::Unprefix { at, length, heading } => self.unprefix(kind, &reason, at, length, heading),
-            Change::Hide { rows, trace } => self.hide(kind, &reason, rows, trace),
-            Change::Rewrite { rows, with } => self.rewrite(kind, &reason, rows, with),
+            Change::Reword { at, text } if self.is_free(at) => {
+                let verdict = self.reword(kind, &author, at, text);
+                self.note(verdict, &[at], &author);
+            }
+            Change::Unprefix { at, length, heading } if self.is_free(at) => {
+                let verdict = self.unprefix(kind, &author, at, length, heading);
+                self.note(verdict, &[at], &author);
+            }
+            Change::Hide { rows, trace } => self.hide(kind, &author, in_order(rows), trace),
+            Change::Rewrite { rows, with } if !rows.is_empty() && self.are_free(&rows) => {
+                let rows = in_order(rows);
+                let verdict = self.rewrite(kind, &author, &rows, with);
+                self.note(verdict, &rows, &author);
+            }
+            Change::Join { into, rows, with } if into.end <= self.rows.len() && self.are_free(&rows) => {
+                let rows = in_order(rows);
+                let verdict = self.join(kind, &author, into, &rows, with);
+                self.note(verdict, &rows, &author);
+            }
+            // An earlier edit has taken the row, or there is no such row.
+            _ => {}
         }
     }
 
-    /// Whether an edit of this kind may touch the row at all.
-    fn may(&self, kind: Kind, at: usize) -> bool {
-        let Some(row) = self.rows.get(at).filter(|_| self.slots[at] == Slot::Free) else { return false };
-        let over = || self.load.is_some_and(|load| load.is_over(Pool::of(row.class)));
+    fn note(&mut self, verdict: Verdict, rows: &[usize], author: &Author) {
+        if let Err(refusal) = verdict {
+            for &at in rows {
+                self.record.refuse(&self.rows[at], author, refusal);
+            }
+        }
+    }
+
+    fn is_free(&self, at: usize) -> bool {
+        self.slots.get(at) == Some(&Slot::Free)
+    }
+
+    fn are_free(&self, rows: &[usize]) -> bool {
+        rows.iter().all(|&at| self.is_free(at))
+    }
+
+    fn stays(&self, at: usize) -> bool {
+        matches!(self.slots.get(at), Some(Slot::Free | Slot::Pinned))
+    }
+
+    fn may_touch(&self, kind: Kind, at: usize) -> Verdict {
+        rules::may_touch(kind, &self.rows[at], self.call, || *self.load.get_or_init(|| Load::of(self.rows, self.call)))
+    }
+
+    /// Whether the row may be put in other words, of which `text` is all that the reader gets.
+    fn may_replace(&self, kind: Kind, at: usize, text: &str) -> Verdict {
+        let row = &self.rows[at];
+        self.may_touch(kind, at)?;
+        require(!row.is_rigid(), Refusal::Patch)?;
+        require(matches!(row.form, Form::Line | Form::Made(_)), Refusal::Unproven)?;
+        require(!row.wanted || self.call.intent.survives(&row.text, text), Refusal::Intent)
+    }
+
+    fn text_of(&self, rows: impl IntoIterator<Item = usize>) -> String {
+        rows.into_iter().map(|at| self.rows[at].untrimmed()).collect::<Vec<_>>().join("\n")
+    }
+
+    fn reword(&mut self, kind: Kind, author: &Author, at: usize, text: String) -> Verdict {
+        if text == self.rows[at].text {
+            return Ok(());
+        }
+        self.may_replace(kind, at, &text)?;
+        let row = &mut self.rows[at];
+        rules::may_reword(kind, &row.text, &text)?;
+        self.record.count(row, kind, author, row.text.len() as i64 - text.len() as i64);
+        row.set_text(text.into(), &author.reason);
+        Ok(())
+    }
+
+    fn unprefix(&mut self, kind: Kind, author: &Author, at: usize, length: usize, heading: Option<Rc<str>>) -> Verdict {
+        let row = &self.rows[at];
+        let (prefix, rest) = row.text.split_at_checked(length).ok_or(Refusal::Unproven)?;
+        let title = heading.as_deref().unwrap_or_default();
         match kind {
-            Kind::Cut => over(),
-            Kind::Guess => row.class != Class::Failure && !row.is_rigid() && over(),
-            // The mark of a gap is never noise.
-            _ if row.is_gap() => false,
-            Kind::Noise => !row.is_exact(),
-            Kind::OwnNoise | Kind::Layout => true,
+            Kind::Layout => require(title.contains(prefix.trim_end_matches([':', '-', ' ', '\r'])), Refusal::Unproven)?,
+            Kind::Noise | Kind::Boilerplate | Kind::Custom => {}
+            _ => return Err(Refusal::Unproven),
         }
-    }
-
-    /// Whether the row may be put in other words.
-    fn may_reword(&self, kind: Kind, at: usize) -> bool {
-        kind != Kind::Guess
-            && self.may(kind, at)
-            && matches!(self.rows[at].form, Form::Line | Form::Made(_))
-            && !self.rows[at].is_rigid()
-    }
-
-    fn reword(&mut self, kind: Kind, reason: &Reason, at: usize, text: String) {
-        if !self.may_reword(kind, at) {
-            return;
-        }
-        let row = &mut self.rows[at];
-        let loses_words = kind == Kind::Layout && !keeps_words([row.untrimmed()], [text.as_str()]);
-        if loses_words || text == row.text || (row.wanted && !self.intent.survives(&row.text, &text)) {
-            return;
-        }
-        self.record.count(row, reason, row.text.len() as i64 - text.len() as i64);
-        row.set_text(text.into(), reason);
-    }
-
-    fn unprefix(&mut self, kind: Kind, reason: &Reason, at: usize, length: usize, heading: Option<Rc<str>>) {
-        if !matches!(kind, Kind::Noise | Kind::OwnNoise) || !self.may_reword(kind, at) {
-            return;
-        }
-        let row = &mut self.rows[at];
-        let Some((prefix, rest)) = row.text.split_at_checked(length) else { return };
-        let heading = match (&row.heading, heading) {
-            (Some(outer), Some(inner)) => Some(format!("{outer} {inner}").into()),
-            (outer, inner) => inner.or_else(|| outer.clone()),
+        // Under a layout's heading, the whole of a path can still be read.
+        let whole = if kind == Kind::Layout || !row.wanted {
+            Cow::Borrowed(&*row.text)
+        } else {
+            format!("{title}\n{rest}").into()
         };
-        if row.wanted && !self.intent.survives(&row.text, &[heading.as_deref().unwrap_or_default(), rest].join("\n")) {
-            return;
-        }
-        if row.original().starts_with(prefix.as_bytes()) {
-            row.prefix += length;
-        }
+        self.may_replace(kind, at, &whole)?;
+
+        let is_as_printed = row.original().starts_with(prefix.as_bytes());
         let rest = match &row.text {
             Cow::Borrowed(text) => Cow::Borrowed(&text[length..]),
             Cow::Owned(_) => Cow::Owned(rest.to_owned()),
         };
-        self.record.count(row, reason, length as i64);
-        row.heading = heading;
-        row.set_text(rest, reason);
-    }
-
-    fn hide(&mut self, kind: Kind, reason: &Reason, mut hidden: Vec<usize>, trace: Trace) {
-        hidden.sort_unstable();
-        hidden.dedup();
-        if let Trace::Pointer { note, at } = trace {
-            return self.point(kind, reason, &hidden, note, at);
+        let row = &mut self.rows[at];
+        if is_as_printed {
+            row.prefix += length;
         }
-        if let Trace::Summary(note) = trace {
-            return self.sum_up(kind, reason, hidden, note);
-        }
-        let sample = match trace {
-            Trace::Like(at) if self.slots.get(at).is_none_or(|slot| !matches!(slot, Slot::Free | Slot::Pinned)) => {
-                return;
-            }
-            Trace::Like(at) => Some((at, standing(self.rows[at].text()))),
-            _ => None,
+        row.heading = match (row.heading.take(), heading) {
+            (Some(outer), Some(inner)) => Some(format!("{outer} {inner}").into()),
+            (outer, inner) => inner.or(outer),
         };
-        hidden.retain(|&at| self.may(kind, at));
-        hidden.retain(|&at| {
-            let row = &self.rows[at];
-            let alike = |(sample, expected)| at != sample && row.form == Form::Line && standing(row.text()) == expected;
-            (kind != Kind::Layout || row.is_blank()) && (!row.wanted || row.is_rigid()) && sample.is_none_or(alike)
-        });
-        if hidden.iter().any(|&at| self.rows[at].unit.is_some()) {
-            self.keep_units_sound(kind, &mut hidden);
-        }
-        if let Some((at, _)) = sample {
-            self.rows[at].alike += hidden.iter().map(|&at| 1 + self.rows[at].alike).sum::<u64>();
-            self.slots[at] = Slot::Pinned;
-        }
-        let gapped = matches!(kind, Kind::Guess | Kind::Cut) || matches!(trace, Trace::Gap | Trace::Like(_));
-        let mut counted = Vec::new();
-        for &at in &hidden {
-            self.record.take(&self.rows[at], reason);
-            self.slots[at] = if gapped { Slot::Replaced } else { Slot::Dropped };
-            if gapped || self.rows[at].is_rigid() {
-                self.leave_gap(at, reason, &trace);
-            } else if self.rows[at].sent.is_none() {
-                counted.push(at);
-            }
-        }
-        let Trace::Count(note) = trace else { return };
-        // A count stands under one heading, and counts the lines of that heading only.
-        for run in counted.chunk_by(|&a, &b| self.rows[a].heading == self.rows[b].heading) {
-            let mut count = self.rows[run[0]].stand_in(note.clone(), Form::Count(run.len() as u64), reason);
-            count.last = self.rows[run[run.len() - 1]].last;
-            count.rank = if count.is_exact() { Rank::Ordinary } else { Rank::Unusual };
-            self.slots[run[0]] = Slot::Replaced;
-            self.made.push((run[0], count));
-        }
+        self.record.count(row, kind, author, length as i64);
+        row.set_text(rest, &author.reason);
+        Ok(())
     }
 
-    /// Leaves one gap for all of the rows, which may hold gaps themselves.
-    fn sum_up(&mut self, kind: Kind, reason: &Reason, mut hidden: Vec<usize>, note: String) {
-        hidden.retain(|&at| {
-            let Some(row) = self.rows.get(at).filter(|row| !row.wanted && !row.is_rigid()) else { return false };
-            let is_free = if row.is_gap() { self.slots[at] == Slot::Free } else { self.may(kind, at) };
-            is_free && row.sent.is_none() && matches!(kind, Kind::Noise | Kind::OwnNoise)
-        });
-        if hidden.iter().any(|&at| self.rows[at].unit.is_some()) {
-            self.keep_units_sound(kind, &mut hidden);
+    fn hide(&mut self, kind: Kind, author: &Author, proposed: Vec<usize>, trace: Trace) {
+        let mut hidden = Vec::with_capacity(proposed.len());
+        for &at in &proposed {
+            if self.is_free(at) {
+                match self.may_touch(kind, at).and_then(|()| rules::may_hide(kind, &self.rows[at], &trace)) {
+                    Ok(()) => hidden.push(at),
+                    Err(refusal) => self.record.refuse(&self.rows[at], author, refusal),
+                }
+            }
         }
-        let (Some(&first), Some(&last)) = (hidden.first(), hidden.last()) else { return };
-        for &at in &hidden {
-            self.record.take(&self.rows[at], reason);
-            self.slots[at] = Slot::Replaced;
+        if let Trace::Like(sample) = trace {
+            hidden.retain(|&at| self.stays(sample) && at != sample && self.rows[at].is_a_line());
+            if let Some(expected) = self.rows.get(sample).map(|row| row.standing(self.call)) {
+                hidden.retain(|&at| self.rows[at].standing(self.call) == expected);
+            }
         }
-        let form = Form::Gap { rows: hidden.len() as u64, whole: last - first + 1 == hidden.len() };
-        let gap = self.rows[first].stand_in(note, form, reason);
-        self.made.push((first, Row { last: self.rows[last].last, unit: None, class: Class::Chatter, ..gap }));
+        if matches!(trace, Trace::Summary(_)) {
+            hidden.retain(|&at| self.rows[at].sent.is_none() && !self.rows[at].is_rigid());
+        }
+        self.keep_units_sound(kind, &mut hidden);
+        if hidden.is_empty() {
+            return;
+        }
+        match trace {
+            Trace::Pointer { note, at } => {
+                let verdict = self.point(author, &hidden, note, at);
+                self.note(verdict, &hidden, author);
+            }
+            Trace::Summary(note) => self.sum_up(author, &hidden, note),
+            Trace::Count(note) => self.count(kind, author, &hidden, &note),
+            Trace::Like(sample) => {
+                self.rows[sample].alike += hidden.iter().map(|&at| 1 + self.rows[at].alike).sum::<u64>();
+                self.slots[sample] = Slot::Pinned;
+                hidden.iter().for_each(|&at| self.leave_gap(kind, author, at, false));
+            }
+            Trace::Gap => hidden.iter().for_each(|&at| self.leave_gap(kind, author, at, true)),
+            // A cut that has no room for names still marks its gaps.
+            Trace::Nothing if kind == Kind::Cut => {
+                hidden.iter().for_each(|&at| self.leave_gap(kind, author, at, false))
+            }
+            Trace::Nothing => hidden.iter().for_each(|&at| self.drop_row(kind, author, at)),
+        }
     }
 
     /// Spares what must not go alone: part of a rigid unit, the first row of a unit that is cut into, and a heading.
     fn keep_units_sound(&self, kind: Kind, hidden: &mut Vec<usize>) {
         let is_cut = matches!(kind, Kind::Guess | Kind::Cut);
-        let is_bound = |row: &Row| row.is_rigid() || row.rank == Rank::Outline;
-        if !is_cut && !hidden.iter().any(|&at| is_bound(&self.rows[at])) {
+        let mut in_units = hidden.iter().map(|&at| &self.rows[at]).filter(|row| row.unit.is_some());
+        if !in_units.any(|row| is_cut || row.is_rigid() || row.rank == Rank::Outline) {
             return;
         }
         let mut goes = vec![false; self.rows.len()];
         hidden.iter().for_each(|&at| goes[at] = true);
         let mut needed = FxHashSet::<*const Unit>::default();
-        // A heading comes before what needs it.
+        // A heading comes before what needs it, so the pieces are read from the end.
         for piece in pieces(self.rows).collect::<Vec<_>>().into_iter().rev() {
             let Some(unit) = &self.rows[piece.start].unit else { continue };
-            let stays =
-                |at: usize| !goes[at] && !self.rows[at].is_gap() && matches!(self.slots[at], Slot::Free | Slot::Pinned);
-            let is_begun = |unit: &Rc<Unit>| unit.progress.get() == Progress::Begun;
-            let begun = is_begun(unit) || (!is_cut && unit.lineage().any(is_begun));
+            let has_begun = if is_cut {
+                unit.progress.get() == Progress::Begun
+            } else {
+                unit.lineage().any(|unit| unit.progress.get() == Progress::Begun)
+            };
             let is_needed = needed.contains(&Rc::as_ptr(unit));
-            if !is_needed && !begun && !piece.clone().any(stays) {
+            let partly_stays = piece.clone().any(|at| !goes[at] && !self.rows[at].is_gap() && self.stays(at));
+            if !is_needed && !has_begun && !partly_stays {
                 continue;
             }
             needed.extend(unit.lineage().map(Rc::as_ptr));
@@ -223,205 +232,234 @@ impl<'s, 'a> Batch<'s, 'a> {
         hidden.retain(|&at| goes[at]);
     }
 
-    fn leave_gap(&mut self, at: usize, reason: &Reason, trace: &Trace) {
+    /// A part of a patch never goes without a mark.
+    fn drop_row(&mut self, kind: Kind, author: &Author, at: usize) {
+        if self.rows[at].is_rigid() {
+            return self.leave_gap(kind, author, at, true);
+        }
+        self.record.take(&self.rows[at], kind, author);
+        self.slots[at] = Slot::Dropped;
+    }
+
+    fn leave_gap(&mut self, kind: Kind, author: &Author, at: usize, is_named: bool) {
         let row = &self.rows[at];
-        // A cut that has no room for names proposes to leave no trace of them.
-        let label = if matches!(trace, Trace::Nothing) { "" } else { row.label() };
+        self.record.take(row, kind, author);
+        self.slots[at] = Slot::Replaced;
+        let label = if is_named { row.label() } else { "" };
+        let gap = gap_for(row, label, &author.reason);
         // A long cut is one row from the start.
-        let above = self.made.last_mut().filter(|(before, above)| {
-            *before + 1 == at
-                && above.is_gap()
-                && is_same(&above.text, label)
-                && above.sent.is_some() == row.sent.is_some()
-        });
-        match above {
-            Some((before, above)) => {
-                *before = at;
-                absorb(above, &gap_form(row), row);
-            }
-            None => self.made.push((at, gap_for(row, label, reason))),
+        if let Some((before, above)) = self.made.last_mut()
+            && *before + 1 == at
+            && absorb(above, &gap)
+        {
+            *before = at;
+        } else {
+            self.made.push((at, gap));
         }
         if let Some(unit) = row.unit.as_ref().filter(|unit| unit.rigid) {
             unit.progress.set(Progress::Gone);
         }
-        // Only a patch loses a line of the intent, since that line alone would not apply. It is quoted after the file.
-        if row.wanted && !self.intent.survives(&row.text, label) {
+        if row.wanted && !self.call.intent.survives(&row.text, label) {
             let short = shorten(row.text(), LONGEST_QUOTE);
-            let quoted = if self.intent.survives(&row.text, &short) { &short } else { row.text() };
-            let quote = row.stand_in(format!("[line {}: {quoted}]", row.first), Form::Made(row.shows().into()), reason);
+            let quoted = if self.call.intent.survives(&row.text, &short) { &short } else { row.text() };
+            let text = format!("[line {}: {quoted}]", row.first);
+            let quote = row.stand_in(text, Form::Made(row.shows().into()), &author.reason);
             self.made.push((at, Row { unit: None, wanted: true, ..quote }));
         }
     }
 
-    /// Replaces rows that repeat earlier ones word for word by a note, or leaves them all.
-    fn point(&mut self, kind: Kind, reason: &Reason, hidden: &[usize], note: String, target: Range<usize>) {
-        let (Some(&first), Some(&last)) = (hidden.first(), hidden.last()) else { return };
-        let is_plain =
-            |row: &Row| matches!(row.form, Form::Line | Form::Count(_)) && row.sent.is_none() && !row.is_rigid();
-        let repeats = |(&at, source): (&usize, usize)| {
-            self.may(kind, at) && matches!(self.slots[source], Slot::Free | Slot::Pinned) && {
-                let (row, source) = (&self.rows[at], &self.rows[source]);
-                let same = row.output() == source.output() && row.form == source.form && row.heading == source.heading;
-                same && is_plain(row) && is_plain(source) && !row.wanted && row.alike == 0
-            }
-        };
-        let whole = !target.is_empty() && hidden.len().is_multiple_of(target.len()) && last - first + 1 == hidden.len();
-        if !whole || target.end > first || !hidden.iter().zip(target.clone().cycle()).all(repeats) {
-            return;
+    /// A count stands under one heading, and counts the lines of that heading only.
+    fn count(&mut self, kind: Kind, author: &Author, hidden: &[usize], note: &str) {
+        if hidden.iter().map(|&at| self.rows[at].text.len() + 1).sum::<usize>()
+            < note.replace("{n}", "").replace("{s}", "").len()
+        {
+            return self.note(Err(Refusal::NoteTooLong), hidden, author);
+        }
+        hidden.iter().for_each(|&at| self.drop_row(kind, author, at));
+        let counted = hidden.iter().copied().filter(|&at| self.rows[at].sent.is_none() && !self.rows[at].is_rigid());
+        let counted: Vec<usize> = counted.collect();
+        for run in counted.chunk_by(|&a, &b| {
+            self.rows[a].heading == self.rows[b].heading || self.rows[a].is_blank() || self.rows[b].is_blank()
+        }) {
+            let mut count = self.rows[run[0]].stand_in(note.to_owned(), Form::Count(run.len() as u64), &author.reason);
+            count.last = self.rows[run[run.len() - 1]].last;
+            count.rank = if count.is_exact() && count.unit.is_some() { Rank::Ordinary } else { Rank::Unusual };
+            self.slots[run[0]] = Slot::Replaced;
+            self.made.push((run[0], count));
+        }
+    }
+
+    /// Leaves one gap for all of the rows, which may hold gaps themselves.
+    fn sum_up(&mut self, author: &Author, hidden: &[usize], note: String) {
+        let (first, last) = (hidden[0], hidden[hidden.len() - 1]);
+        for &at in hidden {
+            self.record.take(&self.rows[at], Kind::Passed, author);
+            self.slots[at] = Slot::Replaced;
+        }
+        let form = Form::Gap { rows: hidden.len() as u64, is_a_range: last - first + 1 == hidden.len() };
+        let gap = self.rows[first].stand_in(note, form, &author.reason);
+        self.made.push((first, Row { last: self.rows[last].last, unit: None, class: Class::Chatter, ..gap }));
+    }
+
+    /// Replaces rows that repeat the `target` word for word by a note, or leaves them all.
+    fn point(&mut self, author: &Author, hidden: &[usize], note: String, target: Range<usize>) -> Verdict {
+        let (first, last) = (hidden[0], hidden[hidden.len() - 1]);
+        let is_a_block = last - first + 1 == hidden.len() && target.end <= first;
+        require(is_a_block && !target.is_empty() && hidden.len().is_multiple_of(target.len()), Refusal::Unproven)?;
+        for (&at, source) in hidden.iter().zip(target.clone().cycle()) {
+            require(self.stays(source) && repeats(&self.rows[at], &self.rows[source]), Refusal::Unproven)?;
         }
         let targets = self.rows[target.clone()].iter().map(|row| row.first).collect();
         let times = (hidden.len() / target.len()) as u64;
-        let pointer = self.rows[first].stand_in(note, Form::Pointer { targets, times }, reason);
-        self.record.count(&pointer, reason, -(pointer.text.len() as i64));
+        let pointer = self.rows[first].stand_in(note, Form::Pointer { targets, times }, &author.reason);
         self.made.push((first, Row { last: self.rows[last].last, ..pointer }));
         self.slots[target].fill(Slot::Pinned);
         for &at in hidden {
-            self.record.take(&self.rows[at], reason);
+            self.record.take(&self.rows[at], Kind::Repeat, author);
             self.slots[at] = Slot::Replaced;
         }
+        Ok(())
     }
 
-    fn rewrite(&mut self, kind: Kind, reason: &Reason, mut replaced: Vec<usize>, drafts: Vec<Draft>) {
-        replaced.sort_unstable();
-        replaced.dedup();
-        let Some(&first) = replaced.first() else { return };
-        let is_like_first = |row: &Row| {
-            row.heading == self.rows[first].heading && row.sent.is_some() == self.rows[first].sent.is_some()
-        };
-        let allowed =
-            kind != Kind::Cut && replaced.iter().all(|&at| self.may_reword(kind, at) && is_like_first(&self.rows[at]));
-        let mut sources = drafts.iter().flat_map(|draft| draft.shows.iter().chain(&draft.near));
-        if !allowed
-            || !sources.all(|at| replaced.binary_search(at).is_ok())
-            || !self.is_faithful(kind, &replaced, &drafts)
-        {
-            return;
+    fn rewrite(&mut self, kind: Kind, author: &Author, replaced: &[usize], drafts: Vec<Draft>) -> Verdict {
+        let (first, new) = (replaced[0], text_of_drafts(&drafts));
+        for &at in replaced {
+            self.may_replace(kind, at, &new)?;
+            require(stand_together(&self.rows[at], &self.rows[first]), Refusal::Unproven)?;
         }
-        for &at in &replaced {
-            self.record.take(&self.rows[at], reason);
-            self.slots[at] = if drafts.is_empty() { Slot::Dropped } else { Slot::Replaced };
+        require(!drafts.is_empty() && kind != Kind::Cut, Refusal::Unproven)?;
+        rules::may_reword(kind, &self.text_of(replaced.iter().copied()), &new)?;
+        self.check_drafts(replaced, &drafts)?;
+        // A line that a meter broke in two is put together again, and no line is lost by that.
+        let shows_all = in_order(drafts[0].shows.clone()) == replaced;
+        require(kind != Kind::Escapes || shows_all, Refusal::Unproven)?;
+        for &at in replaced {
+            self.record.take(&self.rows[at], kind, author);
+            self.slots[at] = Slot::Replaced;
         }
         let class = replaced.iter().map(|&at| self.rows[at].class).max().unwrap_or_default();
-        let mut near = first;
         for draft in drafts {
-            near = draft.shows.iter().min().copied().or(draft.near).unwrap_or(near);
-            let source = &self.rows[near];
-            let mut row = if draft.shows.len() == 1 && source.text == draft.text {
-                source.clone()
-            } else {
-                let lines: Box<[u64]> = draft.shows.iter().flat_map(|&at| self.rows[at].shows()).copied().collect();
-                let last = lines.iter().copied().max().unwrap_or(source.last);
-                let wanted = draft.shows.iter().any(|&at| self.rows[at].wanted);
-                Row { last, wanted, settled: false, ..source.stand_in(draft.text, Form::Made(lines), reason) }
-            };
+            let source = draft.shows.iter().min().copied().unwrap_or(first);
+            let mut row = self.row_of(draft, source, kind, author);
             row.class = class;
-            row.unit.take_if(|_| draft.mark.unit.is_some());
-            row.learn(&draft.mark);
-            self.record.count(&row, reason, -(row.text.len() as i64 + 1));
+            row.last = row.shows().iter().copied().max().unwrap_or(row.last);
             self.made.push((first, row));
         }
+        Ok(())
     }
 
-    fn is_faithful(&self, kind: Kind, replaced: &[usize], drafts: &[Draft]) -> bool {
-        let (old, new) = (replaced.iter().map(|&at| &self.rows[at]), drafts.iter().map(|draft| draft.text.as_str()));
-        if kind == Kind::Layout && !keeps_words(old.clone().map(Row::untrimmed), new.clone()) {
-            return false;
+    fn join(
+        &mut self,
+        kind: Kind,
+        author: &Author,
+        into: Range<usize>,
+        joined: &[usize],
+        drafts: Vec<Draft>,
+    ) -> Verdict {
+        let kept: Vec<usize> = into.clone().filter(|&at| self.stays(at)).collect();
+        // With nothing to join, the drafts introduce the row that they stand before.
+        let host = if joined.is_empty() { into.end } else { *kept.last().ok_or(Refusal::Unproven)? };
+        require(self.stays(host), Refusal::Unproven)?;
+        self.may_touch(kind, host)?;
+        for &at in joined {
+            let row = &self.rows[at];
+            self.may_touch(kind, at)?;
+            require(!row.wanted, Refusal::Intent)?;
+            require(!row.is_rigid(), Refusal::Patch)?;
+            require(at >= into.end && stand_together(row, &self.rows[host]), Refusal::Unproven)?;
         }
-        let mut wanted = replaced.iter().filter(|&&at| self.rows[at].wanted).peekable();
-        if wanted.peek().is_some() {
-            let text = new.collect::<Vec<_>>().join("\n");
-            let is_shown = |at: &usize| drafts.iter().any(|draft| draft.shows.contains(at));
-            if !wanted.all(|at| is_shown(at) && self.intent.survives(&self.rows[*at].text, &text)) {
-                return false;
-            }
+        self.check_drafts(joined, &drafts)?;
+        let notes = text_of_drafts(&drafts);
+        let displayed = self.text_of(drafts.iter().flat_map(|draft| draft.shows.iter().copied()));
+        rules::may_join(kind, &displayed, &format!("{}\n{notes}", self.text_of(kept.iter().copied())))?;
+        require(joined.is_empty() || notes.len() < self.text_of(joined.iter().copied()).len(), Refusal::NoteTooLong)?;
+
+        joined.iter().for_each(|&at| self.drop_row(kind, author, at));
+        kept.into_iter().for_each(|at| self.slots[at] = Slot::Pinned);
+        for draft in drafts {
+            let row = self.row_of(draft, host, kind, author);
+            self.made.push((into.end, row));
         }
+        Ok(())
+    }
+
+    /// Drafts display only the rows that they replace, all of those of the intent, and different lines differently.
+    fn check_drafts(&self, replaced: &[usize], drafts: &[Draft]) -> Verdict {
+        let displayed: FxHashSet<usize> = drafts.iter().flat_map(|draft| draft.shows.iter().copied()).collect();
+        require(displayed.iter().all(|at| replaced.binary_search(at).is_ok()), Refusal::Unproven)?;
+        require(replaced.iter().all(|at| !self.rows[*at].wanted || displayed.contains(at)), Refusal::Intent)?;
         let mut sources = FxHashMap::default();
-        drafts.iter().all(|draft| match draft.shows[..] {
-            [at] if self.rows[at].is_exact() => {
-                // In a list, the comma is no part of the item.
-                let source = self.rows[at].untrimmed().trim_end_matches(',');
-                *sources.entry(&draft.text).or_insert(source) == source
+        for draft in drafts {
+            if let [at] = draft.shows[..]
+                && self.rows[at].is_exact()
+            {
+                let source = self.rows[at].untrimmed();
+                require(*sources.entry(&draft.text).or_insert(source) == source, Refusal::Unproven)?;
             }
-            _ => true,
-        })
+        }
+        Ok(())
+    }
+
+    /// The row for a draft, which takes its place in the output from the row at `source`.
+    fn row_of(&mut self, draft: Draft, source: usize, kind: Kind, author: &Author) -> Row<'a> {
+        let lines = draft.shows.iter().flat_map(|&at| self.rows[at].shows()).copied().collect();
+        let mut row = self.rows[source].stand_in(draft.text, Form::Made(lines), &author.reason);
+        row.wanted = draft.shows.iter().any(|&at| self.rows[at].wanted);
+        row.settled = false;
+        if draft.mark.unit.is_some() || row.is_rigid() {
+            row.unit = None;
+        }
+        row.learn(&draft.mark);
+        self.record.count(&row, kind, author, -(row.text.len() as i64 + 1));
+        row
     }
 
     /// Puts the accepted edits into effect.
     pub fn close(mut self) {
-        if self.made.is_empty() && !self.slots.iter().any(|slot| matches!(slot, Slot::Dropped | Slot::Replaced)) {
+        if self.made.is_empty() && (0..self.slots.len()).all(|at| self.stays(at)) {
             return;
         }
         self.made.sort_by_key(|(at, _)| *at);
-        let stays = |slot: &Slot| matches!(slot, Slot::Free | Slot::Pinned);
-        let room = self.slots.iter().filter(|slot| stays(slot)).count() + self.made.len();
-        let mut old = std::mem::replace(self.rows, Vec::with_capacity(room)).into_iter();
         let mut made = self.made.into_iter().peekable();
-        let (mut at, mut after_noise) = (0, false);
-        // Rows are large, so those that stay move as a run and those that go do not move at all.
-        while let Some(next) = old.as_slice().first() {
-            after_noise |= next.after_noise;
-            let mut vanishes = true;
-            while let Some((_, row)) = made.next_if(|(before, _)| *before == at) {
-                append(self.rows, Row { after_noise: std::mem::take(&mut after_noise), ..row });
-                vanishes = false;
-            }
-            let end = made.peek().map_or(self.slots.len(), |(before, _)| *before);
-            let length = self.slots[at..end].iter().take_while(|slot| stays(slot) == stays(&self.slots[at])).count();
-            if stays(&self.slots[at]) {
-                old.next().into_iter().for_each(|row| append(self.rows, Row { after_noise, ..row }));
-                self.rows.extend(old.by_ref().take(length - 1));
+        let room = self.slots.iter().filter(|slot| matches!(slot, Slot::Free | Slot::Pinned)).count() + made.len();
+        let old = std::mem::replace(self.rows, Vec::with_capacity(room));
+        let mut after_noise = false;
+        for (at, (mut row, slot)) in old.into_iter().zip(self.slots).enumerate() {
+            while let Some((_, new)) = made.next_if(|(before, _)| *before == at) {
+                append(self.rows, new);
                 after_noise = false;
-            } else {
-                old.nth(length - 1);
-                after_noise |= vanishes || length > 1;
             }
-            at += length;
+            match slot {
+                Slot::Free | Slot::Pinned => {
+                    row.after_noise |= std::mem::take(&mut after_noise);
+                    append(self.rows, row);
+                }
+                Slot::Dropped => after_noise = true,
+                Slot::Replaced => {}
+            }
         }
+        made.for_each(|(_, new)| append(self.rows, new));
     }
 }
 
-/// The mark that stands for a hidden row.
-pub fn gap_for<'a>(row: &Row<'a>, label: &str, reason: &Reason) -> Row<'a> {
-    Row { unit: None, ..row.stand_in(label.to_owned(), gap_form(row), reason) }
+fn in_order(mut rows: Vec<usize>) -> Vec<usize> {
+    rows.sort_unstable();
+    rows.dedup();
+    rows
 }
 
-fn gap_form(row: &Row) -> Form {
-    match row.form {
-        Form::Gap { rows, whole } => Form::Gap { rows, whole },
-        _ => Form::Gap { rows: 1, whole: !matches!(&row.form, Form::Made(lines) if lines.is_empty()) },
-    }
+fn text_of_drafts(drafts: &[Draft]) -> String {
+    drafts.iter().map(|draft| draft.text.as_str()).collect::<Vec<_>>().join("\n")
 }
 
-/// Adds a row, unless the last can stand for it too.
-pub fn append<'a>(rows: &mut Vec<Row<'a>>, row: Row<'a>) {
-    match rows.last_mut() {
-        Some(last) if absorbs(last, &row) => absorb(last, &row.form, &row),
-        _ => rows.push(row),
-    }
+/// Whether one row may speak for both: they have one heading, and a flush has dealt with both or with neither.
+fn stand_together(row: &Row, other: &Row) -> bool {
+    row.heading == other.heading && row.sent.is_some() == other.sent.is_some()
 }
 
-/// Equal counts side by side add up, and so do gaps with the same label.
-fn absorbs(last: &Row, row: &Row) -> bool {
-    let adds_up = match (&last.form, &row.form) {
-        (Form::Count(_), Form::Count(_)) => last.heading == row.heading,
-        (Form::Pointer { targets, .. }, Form::Pointer { targets: same, .. }) => {
-            targets == same && last.text.contains("{n}")
-        }
-        (Form::Gap { .. }, Form::Gap { .. }) => true,
-        _ => false,
-    };
-    adds_up && is_same(&last.text, &row.text) && last.sent.is_some() == row.sent.is_some()
-}
-
-fn absorb(last: &mut Row, form: &Form, row: &Row) {
-    match (&mut last.form, form) {
-        (Form::Count(total), Form::Count(more))
-        | (Form::Pointer { times: total, .. }, Form::Pointer { times: more, .. }) => *total += more,
-        (Form::Gap { rows, whole }, Form::Gap { rows: more, whole: also }) => {
-            *rows += more;
-            *whole &= also;
-        }
-        _ => {}
-    }
-    (last.first, last.last) = (last.first.min(row.first), last.last.max(row.last));
+fn repeats(row: &Row, source: &Row) -> bool {
+    let is_plain = matches!(row.form, Form::Line | Form::Count(_)) && !row.is_rigid() && !source.is_rigid();
+    let is_pending = row.sent.is_none() && source.sent.is_none();
+    let is_same = row.output() == source.output() && row.form == source.form && row.heading == source.heading;
+    is_plain && is_pending && is_same && row.alike == 0
 }

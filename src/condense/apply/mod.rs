@@ -1,7 +1,7 @@
 //! The one place where rows change. Stages may be wrong; what they propose takes effect only within these rules:
 //!
 //! - Every line is shown, reworded or hidden, and the last two have a reason.
-//! - Noise leaves answers and failures alone, a layout loses no word, and guesses and cuts need an exceeded budget.
+//! - Each kind of edit touches only the classes that `rules` allows it, and passes its own check there.
 //! - Lines of the intent are never hidden, and no row is shown without its heading.
 //! - A part of a patch is exact or absent.
 //! - Inside a failure or an answer, two lines that differ never come out the same.
@@ -9,23 +9,26 @@
 
 mod batch;
 mod distinct;
+mod gaps;
 #[cfg(test)]
 mod properties;
 mod record;
 mod row;
+mod rules;
 
-pub use row::{Form, GAP_TOKENS, Row, bytes_in, parse_run, pieces, run_of, scan};
+pub use row::{Form, GAP_TOKENS, Row, bytes_in, pieces, run_of, scan};
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::account::{Account, Fate, Removed};
-use super::budget::{Allowance, Load};
-use super::edit::{Class, Progress, Proposals};
+use super::account::{Account, Fate, Loss, Removed};
+use super::call::Call;
+use super::edit::{Class, Progress, Proposals, Reason, Unit};
 use super::intent::Intent;
 use batch::Batch;
-use record::Record;
+use record::{MOST_REFUSALS, Record};
 
 /// The reason for lines that outlived their window and were hidden later, and for the rest of what a cut began.
 pub const BUDGET: &str = "budget";
@@ -47,30 +50,48 @@ pub struct Backlog {
     removed: Removed,
 }
 
-pub fn load(rows: &[Row], allowance: Allowance) -> Load {
-    // No byte costs more than a token, so a short output needs no counting.
-    let counted = if bytes_in(rows) <= allowance.budget { &[] } else { rows };
-    Load::new(allowance, counted.iter().map(|row| (row.class, || row.tokens())))
-}
-
 impl<'a> Sheet<'a> {
     /// `sent` tells for the first lines whether a flush has shown or hidden them.
     pub fn new(bytes: &'a [u8], first: u64, sent: &[bool]) -> Self {
-        // Checking the whole is many times faster than checking each line.
-        let text = str::from_utf8(bytes).ok();
-        let unended = bytes.last().is_some_and(|&last| last != b'\n');
-        let mut rows = Vec::with_capacity(memchr::memchr_iter(b'\n', bytes).count() + 1);
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', bytes).chain(unended.then_some(bytes.len())) {
-            let printed = &bytes[start..end];
-            let line = text.map_or_else(|| String::from_utf8_lossy(printed), |text| Cow::Borrowed(&text[start..end]));
-            rows.push(Row {
-                sent: sent.get(rows.len()).copied(),
-                ..Row::line(printed, line, first + rows.len() as u64)
-            });
-            start = end + 1;
+        let mut sheet = Self::skimmed(bytes, first, &[]);
+        for (row, &shown) in sheet.rows.iter_mut().zip(sent) {
+            row.sent = Some(shown);
         }
-        let record = Record { first, reasons: vec![None; rows.len()], removed: Removed::default() };
+        sheet
+    }
+
+    /// The lines that are `skipped` are cut unread.
+    pub fn skimmed(bytes: &'a [u8], first: u64, skipped: &[bool]) -> Self {
+        // Checking the whole is many times faster than checking each line.
+        let text = if skipped.is_empty() { str::from_utf8(bytes).ok() } else { None };
+        let is_unended = bytes.last().is_some_and(|&last| last != b'\n');
+        let budget: Reason = BUDGET.into();
+        let room = if skipped.is_empty() { memchr::memchr_iter(b'\n', bytes).count() + 1 } else { 0 };
+        let mut rows: Vec<Row> = Vec::with_capacity(room);
+        let (mut start, mut lines, mut skipped_bytes) = (0, 0, 0);
+        for end in memchr::memchr_iter(b'\n', bytes).chain(is_unended.then_some(bytes.len())) {
+            let (printed, number) = (&bytes[start..end], first + lines as u64);
+            if skipped.get(lines) != Some(&true) {
+                let line = text.map(|text| &text[start..end]).or_else(|| str::from_utf8(printed).ok());
+                let line = line.map_or_else(|| String::from_utf8_lossy(printed), Cow::Borrowed);
+                rows.push(Row::line(printed, line, number));
+            } else {
+                skipped_bytes += printed.len() + 1;
+                match rows.last_mut() {
+                    Some(gap) if gap.is_gap() => gap.last = number,
+                    _ => {
+                        let line = Row { class: Class::Chatter, ..Row::line(&[], Cow::Borrowed(""), number) };
+                        rows.push(gaps::gap_for(&line, "", &budget));
+                    }
+                }
+            }
+            (start, lines) = (end + 1, lines + 1);
+        }
+        let mut record = Record::new(first, lines);
+        if skipped_bytes > 0 {
+            record.removed.add(&budget, skipped_bytes as i64);
+            record.removed.loss = Loss::More;
+        }
         Self { rows, record, latest: None }
     }
 
@@ -81,7 +102,10 @@ impl<'a> Sheet<'a> {
 
     /// Notes that the sheet was not given all of this line.
     pub fn note_clipped(&mut self, line: u64) {
-        self.rows.iter_mut().filter(|row| row.first == line).for_each(|row| row.reason = Some(BUDGET.into()));
+        if let Some(row) = self.rows.iter_mut().find(|row| row.first == line) {
+            row.reason = Some(BUDGET.into());
+            self.record.removed.loss = Loss::More;
+        }
     }
 
     pub fn rows(&self) -> &[Row<'a>] {
@@ -89,23 +113,26 @@ impl<'a> Sheet<'a> {
     }
 
     /// Carries out as much of what a stage proposes as the rules allow.
-    pub fn apply(&mut self, proposals: Proposals, intent: &Intent, allowance: Allowance) {
+    pub fn apply(&mut self, proposals: Proposals, call: &Call) {
         for (range, mark) in &proposals.marks {
             self.rows.get_mut(range.clone()).into_iter().flatten().for_each(|row| row.learn(mark));
         }
         if !proposals.edits.is_empty() {
-            let mut batch = Batch::new(&mut self.rows, &mut self.record, intent, allowance);
+            let mut batch = Batch::new(&mut self.rows, &mut self.record, call);
             proposals.edits.into_iter().for_each(|edit| batch.decide(edit));
             batch.close();
             // Taking out an escape can complete a term.
-            self.find_wanted(intent);
+            self.find_wanted(&call.intent);
         }
     }
 
     pub fn find_wanted(&mut self, intent: &Intent) {
         if !intent.is_empty() {
             let wanted = intent.wanted(&self.rows.iter().map(Row::untrimmed).collect::<Vec<_>>());
-            self.rows.iter_mut().zip(wanted).for_each(|(row, wanted)| row.wanted = wanted && !row.is_gap());
+            for (row, wanted) in self.rows.iter_mut().zip(wanted) {
+                // A term that a heading has split in two is still in its line.
+                row.wanted = (wanted || (row.wanted && row.heading.is_some())) && !row.is_gap();
+            }
         }
         if let Some(row) = self.latest.and_then(|latest| self.rows.iter_mut().rfind(|row| row.first == latest)) {
             // A part of a patch is shown with its hunk or not at all.
@@ -122,38 +149,53 @@ impl<'a> Sheet<'a> {
     /// Puts the rows of `earlier` before these.
     pub fn prepend(&mut self, earlier: Vec<Row<'a>>) {
         if !earlier.is_empty() {
-            let mut later = std::mem::replace(&mut self.rows, earlier).into_iter();
-            later.next().into_iter().for_each(|row| batch::append(&mut self.rows, row));
-            self.rows.extend(later);
+            for row in std::mem::replace(&mut self.rows, earlier) {
+                gaps::append(&mut self.rows, row);
+            }
         }
+    }
+
+    /// Takes the numbers of lines whose edits were refused, with the reasons, as far as `all` has room.
+    pub fn hand_over_refusals(&mut self, all: &mut Vec<(u64, Rc<str>)>) {
+        all.append(&mut self.record.refusals);
+        all.truncate(MOST_REFUSALS);
     }
 
     /// The rows of a line whose start a flush has dealt with, and printed as it was if `exact`.
     pub fn into_rest_of_line(mut self, exact: bool) -> Vec<Row<'a>> {
         for row in &mut self.rows {
             row.settled = true;
-            row.reason = row.reason.take().or_else(|| (!exact).then(|| "flush".into()));
+            if !exact {
+                row.reason.get_or_insert_with(|| "flush".into());
+            }
         }
         self.rows
     }
 
     /// After the cuts: the rest of a patch's part goes if its start has, and a pointer at nothing becomes a gap.
     pub fn resolve(&mut self) {
-        let pointed = self.rows.iter().any(|row| matches!(row.form, Form::Pointer { .. }));
-        let visible = self.rows.iter().filter(|row| pointed && matches!(row.form, Form::Line | Form::Count(_)));
-        let visible: FxHashSet<u64> = visible.map(|row| row.first).collect();
-        let is_stranded = |row: &Row| match &row.form {
-            Form::Gap { .. } => false,
-            Form::Pointer { targets, .. } => !targets.iter().all(|line| visible.contains(line)),
-            _ => row.unit.iter().flat_map(|unit| unit.lineage()).any(|unit| unit.progress.get() == Progress::Gone),
-        };
-        if self.rows.iter().any(is_stranded) {
-            let reason = BUDGET.into();
-            for row in std::mem::take(&mut self.rows) {
-                let row = if is_stranded(&row) { batch::gap_for(&row, row.label(), &reason) } else { row };
-                batch::append(&mut self.rows, row);
-            }
+        let mut visible = FxHashSet::default();
+        if self.rows.iter().any(|row| matches!(row.form, Form::Pointer { .. })) {
+            let rows = self.rows.iter().filter(|row| matches!(row.form, Form::Line | Form::Count(_)));
+            visible.extend(rows.map(|row| row.first));
         }
+        if !self.rows.iter().any(|row| is_stranded(row, &visible)) {
+            return;
+        }
+        let reason = BUDGET.into();
+        for row in std::mem::take(&mut self.rows) {
+            let row = if is_stranded(&row, &visible) { gaps::gap_for(&row, row.label(), &reason) } else { row };
+            gaps::append(&mut self.rows, row);
+        }
+        self.record.removed.loss = Loss::More;
+    }
+}
+
+fn is_stranded(row: &Row, visible: &FxHashSet<u64>) -> bool {
+    match &row.form {
+        Form::Gap { .. } => false,
+        Form::Pointer { targets, .. } => !targets.iter().all(|line| visible.contains(line)),
+        _ => row.unit.iter().flat_map(Unit::lineage).any(|unit| unit.progress.get() == Progress::Gone),
     }
 }
 
@@ -168,6 +210,10 @@ impl Backlog {
 
     pub fn rows(&self) -> &[Row<'static>] {
         &self.rows
+    }
+
+    pub fn loss(&self) -> &Loss {
+        &self.removed.loss
     }
 
     pub fn cuts_an_answer(&self) -> bool {
@@ -189,16 +235,19 @@ impl Backlog {
         let displayed = self.rows.iter().flat_map(|row| row.shows().iter().map(|&line| (line, row.reason.as_ref())));
         let mut displayed: Vec<_> = displayed.filter(|(line, _)| *line <= end).collect();
         displayed.sort_by_key(|(line, _)| *line);
-        let hide_up_to = |account: &mut Account, last: u64| {
-            while let Some(span) = self.hidden.span_of(account.end() + 1).filter(|_| account.end() < last) {
-                account.extend(span.to.min(last), Fate::Hidden, span.reason.as_ref());
-            }
-        };
         for (line, reason) in displayed {
-            hide_up_to(account, line - 1);
+            self.hide_up_to(line - 1, account);
             account.extend(line, if reason.is_some() { Fate::Reworded } else { Fate::Shown }, reason);
         }
-        hide_up_to(account, end);
+        self.hide_up_to(end, account);
         removed.absorb(&self.removed);
+    }
+
+    fn hide_up_to(&self, last: u64, account: &mut Account) {
+        while account.end() < last
+            && let Some(span) = self.hidden.span_of(account.end() + 1)
+        {
+            account.extend(span.to.min(last), Fate::Hidden, span.reason.as_ref());
+        }
     }
 }

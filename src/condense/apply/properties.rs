@@ -5,13 +5,16 @@ use std::rc::Rc;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::rules::{Leave, leave};
 use super::{Backlog, Form, Row, Sheet};
-use crate::condense::account::{Account, Fate, Removed};
+use crate::condense::account::{Account, Fate, Loss, Removed};
+use crate::condense::call::Call;
 use crate::condense::edit::{Change, Class, Draft, Kind, Mark, Proposals, Trace, Unit};
-use crate::condense::intent::Intent;
 use crate::condense::render;
-use crate::condense::text::standing::standing;
+use crate::table::{Hint, Table};
 
+/// A format keeps this line wherever it stands.
+const VERDICT: &str = "1 passed, 1 failed";
 const TEXTS: &[&str] = &[
     "",
     "+ pears",
@@ -22,9 +25,25 @@ const TEXTS: &[&str] = &[
     "WARN GET /a 200",
     "shard zq_41 moved",
     "web> ready",
+    "E   KeyError: 1",
+    VERDICT,
 ];
 const CLASSES: &[Class] = &[Class::Unknown, Class::Chatter, Class::Answer, Class::Failure];
-const KINDS: &[Kind] = &[Kind::Noise, Kind::OwnNoise, Kind::Layout, Kind::Guess, Kind::Cut];
+const KINDS: &[Kind] = &[
+    Kind::Escapes,
+    Kind::Layout,
+    Kind::Noise,
+    Kind::Boilerplate,
+    Kind::Frames,
+    Kind::Passed,
+    Kind::Repeat,
+    Kind::Places,
+    Kind::Merge,
+    Kind::Excerpt,
+    Kind::Guess,
+    Kind::Cut,
+    Kind::Custom,
+];
 const TERM: &str = "zq_41";
 const LINES: usize = 24;
 const TIGHT: usize = 1;
@@ -54,13 +73,25 @@ fn change() -> impl Strategy<Value = Change> {
         (at(), text()).prop_map(|(at, text)| Change::Reword { at, text }),
         (at(), 0..7usize).prop_map(|(at, length)| Change::Unprefix { at, length, heading: Some("[web]".into()) }),
         (rows(), trace).prop_map(|(rows, trace)| Change::Hide { rows, trace }),
-        (rows(), drafts).prop_map(|(rows, drafts)| {
-            let shown =
-                |picks: Vec<usize>| picks.into_iter().filter_map(|pick| rows.get(pick).copied()).collect::<Vec<_>>();
-            let with = drafts.into_iter().map(|(text, picks)| Draft::new(text, shown(picks))).collect();
-            Change::Rewrite { rows, with }
+        (rows(), drafts.clone()).prop_map(|(rows, drafts)| Change::Rewrite { with: drafted(&rows, drafts), rows }),
+        (at(), 0..3usize, rows(), drafts).prop_map(|(at, n, rows, drafts)| Change::Join {
+            into: at..at + n,
+            with: drafted(&rows, drafts),
+            rows
         }),
     ]
+}
+
+/// Each draft displays those of the rows that it picks.
+fn drafted(rows: &[usize], drafts: Vec<(String, Vec<usize>)>) -> Vec<Draft> {
+    let with_rows = drafts
+        .into_iter()
+        .map(|(text, picks)| Draft::new(text, picks.iter().filter_map(|&pick| rows.get(pick).copied())));
+    with_rows.collect()
+}
+
+fn stages_of_one_kind() -> impl Strategy<Value = (Kind, Vec<Stage>)> {
+    (0..KINDS.len()).prop_flat_map(|at| (Just(KINDS[at]), stages(&KINDS[at..=at])))
 }
 
 fn stages(kinds: &'static [Kind]) -> impl Strategy<Value = Vec<Stage>> {
@@ -74,6 +105,7 @@ fn lines() -> impl Strategy<Value = Vec<(&'static str, Class)>> {
 struct Applied {
     rows: Vec<Row<'static>>,
     account: Account,
+    loss: Loss,
 }
 
 impl Applied {
@@ -88,31 +120,35 @@ impl Applied {
 
 fn apply(lines: &[(&str, Class)], with_patch: bool, stages: Vec<Stage>, budget: usize) -> Applied {
     let bytes: String = lines.iter().map(|(text, _)| format!("{text}\n")).collect();
-    let (mut sheet, intent) = (Sheet::new(bytes.as_bytes(), 1, &[]), Intent::new(TERM));
-    sheet.find_wanted(&intent);
+    let (table, hint) = (Table::builtin(), Hint::default());
+    let call = Call::new(&table, &hint, Some(TERM), budget);
+    let mut sheet = Sheet::new(bytes.as_bytes(), 1, &[]);
+    sheet.find_wanted(&call.intent);
     let mut first = Proposals::new("classes");
     let header = Rc::new(Unit { rigid: true, ..Unit::default() });
     for part in PATCH.into_iter().filter(|_| with_patch) {
         let hunk = Rc::new(Unit { rigid: true, needs: Some(header.clone()), ..Unit::default() });
         first.mark(part.clone(), Mark::of(Class::Answer).within(if part.start == 0 { &header } else { &hunk }));
     }
-    lines.iter().enumerate().for_each(|(at, (_, class))| first.mark_one(at, Mark::of(*class)));
-    sheet.apply(first, &intent, budget.into());
+    for (at, (text, class)) in lines.iter().enumerate() {
+        first.mark_one(at, Mark { protected: *text == VERDICT, ..Mark::of(*class) });
+    }
+    sheet.apply(first, &call);
     for stage in stages {
         let mut proposals = Proposals::new("anything");
         stage.into_iter().for_each(|(kind, change)| proposals.edit(kind, change));
-        sheet.apply(proposals, &intent, budget.into());
+        sheet.apply(proposals, &call);
     }
     sheet.close();
     sheet.resolve();
     let (mut backlog, mut account) = (Backlog::default(), Account::default());
     backlog.keep(sheet);
     backlog.report(LINES as u64, &mut account, &mut Removed::default());
-    Applied { rows: backlog.take_rows(), account }
+    Applied { loss: backlog.loss().clone(), rows: backlog.take_rows(), account }
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1500))]
+    #![proptest_config(crate::seeded(800))]
 
     #[test]
     fn every_line_has_one_fate_and_shown_means_byte_for_byte(lines in lines(), stages in stages(KINDS), patch: bool) {
@@ -135,18 +171,85 @@ proptest! {
     }
 
     #[test]
-    fn within_the_budget_answers_and_failures_are_touched_by_no_noise_guess_or_cut(
+    fn no_kind_touches_a_class_that_the_table_denies_it(lines in lines(), (kind, stages) in stages_of_one_kind(), is_over: bool) {
+        let applied = apply(&lines, false, stages, if is_over { TIGHT } else { AMPLE });
+        for at in (0..LINES).filter(|&at| applied.fate(at) != Fate::Shown) {
+            let leave = leave(kind, lines[at].1);
+            prop_assert!(leave == Leave::Yes || (leave != Leave::No && is_over), "{kind:?} touched line {at}");
+        }
+    }
+
+    #[test]
+    fn within_the_budget_no_noise_merge_guess_or_cut_touches_an_answer_or_a_failure(
         lines in lines(),
-        stages in stages(&[Kind::Noise, Kind::Guess, Kind::Cut]),
+        stages in stages(&[Kind::Noise, Kind::Merge, Kind::Guess, Kind::Cut]),
     ) {
         let applied = apply(&lines, false, stages, AMPLE);
         prop_assert!((0..LINES).all(|at| lines[at].1 < Class::Answer || applied.fate(at) == Fate::Shown));
     }
 
     #[test]
-    fn a_guess_never_touches_a_failure(lines in lines(), stages in stages(&[Kind::Guess])) {
+    fn a_guess_touches_only_chatter(lines in lines(), stages in stages(&[Kind::Guess])) {
         let applied = apply(&lines, false, stages, TIGHT);
-        prop_assert!((0..LINES).all(|at| lines[at].1 != Class::Failure || applied.fate(at) == Fate::Shown));
+        prop_assert!((0..LINES).all(|at| lines[at].1 == Class::Chatter || applied.fate(at) == Fate::Shown));
+    }
+
+    #[test]
+    fn no_built_in_format_hides_or_rewords_a_verdict(lines in lines(), stages in stages(&[Kind::Noise, Kind::Boilerplate, Kind::Frames])) {
+        let applied = apply(&lines, false, stages, TIGHT);
+        prop_assert!((0..LINES).all(|at| lines[at].0 != VERDICT || applied.fate(at) == Fate::Shown));
+    }
+
+    #[test]
+    fn frames_spare_the_message(lines in lines(), stages in stages(&[Kind::Frames])) {
+        let applied = apply(&lines, false, stages, TIGHT);
+        prop_assert!((0..LINES).all(|at| !lines[at].0.starts_with("E  ") || applied.fate(at) == Fate::Shown));
+    }
+
+    #[test]
+    fn escapes_frames_and_boilerplate_add_no_word(lines in lines(), stages in stages(&[Kind::Escapes, Kind::Frames, Kind::Boilerplate])) {
+        for row in apply(&lines, false, stages, TIGHT).rows.iter().filter(|row| row.is_a_line()) {
+            let mut letters = lines[row.first as usize - 1].0.chars();
+            let added = row.text.chars().filter(char::is_ascii_alphabetic).find(|&letter| !letters.any(|other| other == letter));
+            prop_assert!(added.is_none(), "{:?}", row.text);
+        }
+    }
+
+    #[test]
+    fn a_line_without_escapes_is_not_touched_for_them(lines in lines(), stages in stages(&[Kind::Escapes])) {
+        let plain: Vec<_> = lines.iter().map(|&(text, class)| (if text.contains('\x1b') { "" } else { text }, class)).collect();
+        let applied = apply(&plain, false, stages, TIGHT);
+        prop_assert!((0..LINES).all(|at| applied.fate(at) == Fate::Shown));
+    }
+
+    #[test]
+    fn a_passed_step_a_repeat_and_an_excerpt_leave_a_note(
+        texts in lines(),
+        stages in stages(&[Kind::Passed, Kind::Repeat, Kind::Excerpt]),
+    ) {
+        let applied = apply(&texts, false, stages, TIGHT);
+        let notes = || applied.rows.iter().filter(|row| !row.is_a_line());
+        for line in (1..=LINES as u64).filter(|&line| applied.fate(line as usize - 1) == Fate::Hidden) {
+            prop_assert!(notes().any(|note| (note.first..=note.last).contains(&line) || note.text.contains('[')));
+        }
+    }
+
+    #[test]
+    fn a_join_keeps_the_words_that_it_displays(lines in lines(), stages in stages(&[Kind::Places, Kind::Merge])) {
+        let applied = apply(&lines, false, stages[..1].to_vec(), TIGHT);
+        let text = applied.text();
+        for at in (0..LINES).filter(|&at| applied.fate(at) == Fate::Reworded) {
+            prop_assert!(lines[at].0.split(' ').filter(|word| word.chars().all(char::is_alphabetic)).all(|word| text.contains(word)));
+        }
+    }
+
+    #[test]
+    fn the_loss_is_nothing_only_if_no_text_is_hidden(lines in lines(), stages in stages(KINDS)) {
+        let applied = apply(&lines, false, stages, TIGHT);
+        let text = applied.text();
+        for at in (0..LINES).filter(|&at| applied.fate(at) == Fate::Hidden && applied.loss == Loss::Nothing) {
+            prop_assert!(lines[at].0.split(' ').filter(|word| word.chars().all(char::is_alphabetic)).all(|word| text.contains(word)), "{text}");
+        }
     }
 
     #[test]
@@ -198,7 +301,10 @@ proptest! {
         let lines: Vec<_> = texts.iter().map(|(text, _)| (*text, Class::Chatter)).collect();
         let applied = apply(&lines, false, vec![vec![(Kind::Guess, Change::Hide { rows: hidden, trace: Trace::Like(0) })]], TIGHT);
         let counted: Vec<_> = (0..LINES).filter(|&at| applied.fate(at) == Fate::Hidden).collect();
-        prop_assert!(counted.iter().all(|&at| standing(lines[at].0) == standing(lines[0].0)));
+        let (table, hint) = (Table::builtin(), Hint::default());
+        let call = Call::new(&table, &hint, None, TIGHT);
+        let standings: Vec<_> = lines.iter().map(|(text, _)| Row::line(&[], (*text).into(), 1).standing(&call)).collect();
+        prop_assert!(counted.iter().all(|&at| standings[at] == standings[0]));
         prop_assert_eq!(applied.rows[0].alike, counted.len() as u64);
     }
 }

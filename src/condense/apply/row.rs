@@ -5,8 +5,10 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use crate::condense::call::Call;
 use crate::condense::edit::{Class, Mark, Progress, Rank, Reason, Unit};
-use crate::condense::text::alarm::{Alarm, alarm};
+use crate::condense::text::facts::Facts;
+use crate::condense::text::standing::Standing;
 use crate::condense::text::tokens::estimate_tokens;
 
 #[derive(Clone, Debug)]
@@ -26,6 +28,7 @@ pub struct Row<'a> {
     pub(super) unit: Option<Rc<Unit>>,
     pub(super) class: Class,
     pub(super) rank: Rank,
+    pub(super) protected: bool,
     pub(super) settled: bool,
     pub(super) wanted: bool,
     /// A flush has dealt with it, and showed it or not. It is here so that later rows are read as they would have been.
@@ -34,9 +37,9 @@ pub struct Row<'a> {
     pub(super) after_noise: bool,
     /// How many hidden lines resemble it.
     pub(super) alike: u64,
-    /// Zero until someone asks.
-    pub(super) tokens: Cell<u32>,
-    pub(super) alarm: Cell<Option<Alarm>>,
+    /// These two are worked out when someone first asks.
+    pub(super) tokens: Cell<Option<u32>>,
+    pub(super) facts: Cell<Option<Facts>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,8 +52,12 @@ pub enum Form {
     Count(u64),
     /// A note that says its lines repeat these, `{n}` times.
     Pointer { targets: Box<[u64]>, times: u64 },
-    /// Where a guess or a cut hid this many rows; `whole` if they were whole lines. Its text says what they were.
-    Gap { rows: u64, whole: bool },
+    /// Where this many rows were hidden. Its text says what they were.
+    Gap {
+        rows: u64,
+        /// The rows were a range of the original's lines, and not pieces of one line or lines of our own.
+        is_a_range: bool,
+    },
 }
 
 /// What the mark of a gap costs.
@@ -70,13 +77,14 @@ impl<'a> Row<'a> {
             unit: None,
             class: Class::Unknown,
             rank: Rank::Ordinary,
+            protected: false,
             settled: false,
             wanted: false,
             sent: None,
             after_noise: false,
             alike: 0,
-            tokens: Cell::new(0),
-            alarm: Cell::new(None),
+            tokens: Cell::new(None),
+            facts: Cell::new(None),
         }
     }
 
@@ -101,16 +109,17 @@ impl<'a> Row<'a> {
 
     pub(super) fn set_text(&mut self, text: Cow<'a, str>, reason: &Reason) {
         (self.text, self.reason) = (text, Some(reason.clone()));
-        (self.tokens, self.alarm) = Default::default();
+        (self.tokens, self.facts) = Default::default();
     }
 
     /// Undoes every rewording but the heading.
     pub(super) fn restore(&mut self) {
         if self.form == Form::Line && self.reason.is_some() {
             self.text = String::from_utf8_lossy(self.original()).into_owned().into();
-            self.reason.take_if(|_| self.prefix == 0);
-            self.heading.take_if(|_| self.prefix == 0);
-            (self.tokens, self.alarm) = Default::default();
+            if self.prefix == 0 {
+                (self.reason, self.heading) = (None, None);
+            }
+            (self.tokens, self.facts) = Default::default();
         }
     }
 
@@ -122,13 +131,17 @@ impl<'a> Row<'a> {
             self.class = self.class.max(mark.class);
         }
         self.rank = self.rank.max(mark.rank);
+        self.protected |= mark.protected;
         self.settled |= mark.settled;
         if mark.verbatim {
             self.restore();
         }
         let Some(unit) = mark.unit.as_ref().filter(|unit| self.unit.is_none() || unit.rigid) else { return };
         self.unit = Some(unit.clone());
-        if let Some(shown) = self.sent.filter(|_| unit.rigid && unit.progress.get() != Progress::Gone) {
+        if let Some(shown) = self.sent
+            && unit.rigid
+            && unit.progress.get() != Progress::Gone
+        {
             unit.progress.set(if shown { Progress::Begun } else { Progress::Gone });
         }
     }
@@ -188,8 +201,10 @@ impl<'a> Row<'a> {
 
     /// What a gap calls it, or the gap's own label. Empty if there is none.
     pub fn label(&self) -> &str {
-        let of_unit = || self.unit.as_ref()?.lineage().find_map(|unit| unit.label.as_deref());
-        if self.is_gap() { self.text() } else { of_unit().unwrap_or_default() }
+        if self.is_gap() {
+            return self.text();
+        }
+        self.unit.iter().flat_map(Unit::lineage).find_map(|unit| unit.label.as_deref()).unwrap_or_default()
     }
 
     pub fn class(&self) -> Class {
@@ -205,17 +220,20 @@ impl<'a> Row<'a> {
     }
 
     pub fn tokens(&self) -> usize {
-        if self.tokens.get() == 0 {
-            let mark = if self.is_gap() { GAP_TOKENS } else { 1 };
-            self.tokens.set((estimate_tokens(self.text.as_bytes()) as usize + mark) as u32);
-        }
-        self.tokens.get() as usize
+        let mark = if self.is_gap() { GAP_TOKENS } else { 1 };
+        let tokens = self.tokens.get().unwrap_or_else(|| estimate_tokens(self.text.as_bytes()) as u32);
+        self.tokens.set(Some(tokens));
+        tokens as usize + mark
     }
 
-    pub fn alarm(&self) -> Alarm {
-        let known = self.alarm.get().unwrap_or_else(|| alarm(self.text()));
-        self.alarm.set(Some(known));
-        known
+    pub fn facts(&self, call: &Call) -> Facts {
+        let facts = self.facts.get().unwrap_or_else(|| Facts::of(self.text(), &call.vocabulary));
+        self.facts.set(Some(facts));
+        facts
+    }
+
+    pub fn standing(&self, call: &Call) -> Standing {
+        Standing::of(self.text(), self.facts(call))
     }
 
     pub fn indent(&self) -> usize {
@@ -229,6 +247,15 @@ impl<'a> Row<'a> {
     /// It holds a term of the agent's intent.
     pub fn is_wanted(&self) -> bool {
         self.wanted
+    }
+
+    pub fn is_protected(&self) -> bool {
+        self.protected
+    }
+
+    /// It is one line of the original, if perhaps in other words.
+    pub fn is_a_line(&self) -> bool {
+        self.form == Form::Line
     }
 
     /// No stage has claimed it.
@@ -255,11 +282,6 @@ impl<'a> Row<'a> {
         self.unit.as_ref().is_some_and(|unit| unit.rigid && unit.needs.is_some())
     }
 
-    /// It is a stage's own remark or count, and neither points at other rows nor marks a gap.
-    pub fn is_a_note(&self) -> bool {
-        matches!(self.form, Form::Made(_) | Form::Count(_)) && self.shows().is_empty()
-    }
-
     pub fn is_gap(&self) -> bool {
         matches!(self.form, Form::Gap { .. })
     }
@@ -284,11 +306,6 @@ pub fn scan(rows: &[Row], mut shape: impl FnMut(usize) -> usize) {
 /// How many rows at the front are open and pass `test`.
 pub fn run_of<'r>(rows: &'r [Row], mut test: impl FnMut(&'r str) -> bool) -> usize {
     rows.iter().take_while(|row| row.is_open() && test(row.text())).count()
-}
-
-/// The open rows at the front that `parse` understands.
-pub fn parse_run<'r, T>(rows: &'r [Row], mut parse: impl FnMut(&'r str) -> Option<T>) -> Vec<T> {
-    rows.iter().map_while(|row| parse(row.is_open().then(|| row.text())?)).collect()
 }
 
 pub fn bytes_in(rows: &[Row]) -> usize {

@@ -4,10 +4,13 @@ use crate::condense::apply::Row;
 use crate::condense::edit::{Class, Kind, Proposals, Trace};
 
 pub fn propose(rows: &[Row], out: &mut Proposals) {
-    let is_needless = |&at: &usize| {
-        let row = &rows[at];
-        let is_spacing = row.is_loose() && row.is_blank() && (row.class() == Class::Chatter || row.follows_noise());
-        is_spacing && (at == 0 || at + 1 == rows.len() || rows[at - 1].is_blank())
-    };
-    out.hide(Kind::Noise, (0..rows.len()).filter(is_needless), Trace::Nothing);
+    out.hide(Kind::Layout, (0..rows.len()).filter(|&at| is_needless(rows, at)), Trace::Nothing);
+}
+
+fn is_needless(rows: &[Row], at: usize) -> bool {
+    let row = &rows[at];
+    let is_spacing = row.is_loose() && row.is_blank() && (row.class() == Class::Chatter || row.follows_noise());
+    is_spacing
+        && !row.is_wanted()
+        && (at == 0 || at + 1 == rows.len() || (rows[at - 1].is_blank() && !rows[at - 1].is_gap()))
 }

@@ -24,8 +24,10 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         seen += 1;
         out.mark(at..end, Mark::of(Class::Answer).within(&unit).settled());
         if browsed {
-            out.rewrite(Kind::OwnNoise, at..body, vec![Draft::new(title, at..body)]);
-            let around_the_body = [body, end - 1].into_iter().filter(|&at| (body..end).contains(&at));
+            out.hiding("e-mail addresses and the ends of hashes and dates");
+            out.rewrite(Kind::Boilerplate, at..body, vec![Draft::new(title, at..body)]);
+            let around_the_body =
+                [body, end - 1].into_iter().filter(|&at| (body..end).contains(&at) && rows[at].is_blank());
             out.hide(Kind::Layout, around_the_body, Trace::Nothing);
         }
         end - at
@@ -35,14 +37,18 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 /// The line for the commit at the front, and the position of its subject.
 fn title(rows: &[Row]) -> Option<(String, usize)> {
     let (hash, refs) = commit(rows[0].text())?;
-    let field = |at: usize, name: &str| Some(rows.get(at)?.text().strip_prefix(name)?.trim_ascii());
-    let merge = field(1, "Merge:").map(|parents| format!(" (merge of {parents})"));
+    let merge = field(rows, 1, "Merge:").map(|parents| format!(" (Merge: {parents})"));
     let at = 1 + usize::from(merge.is_some());
-    let (author, date, subject) = (field(at, "Author:")?, field(at + 1, "Date:")?, field(at + 3, "    ")?);
+    let (author, date, subject) =
+        (field(rows, at, "Author:")?, field(rows, at + 1, "Date:")?, field(rows, at + 3, "    ")?);
     let name = author.split(" <").next().unwrap_or(author);
     let date = short_date(date).unwrap_or_else(|| date.to_owned());
     let title = format!("{}{refs} {date} {name}{}: {subject}", head(hash, SHORT_HASH), merge.unwrap_or_default());
     rows[at + 2].is_blank().then_some((title, at + 3))
+}
+
+fn field<'r>(rows: &'r [Row], at: usize, name: &str) -> Option<&'r str> {
+    Some(rows.get(at)?.text().strip_prefix(name)?.trim_ascii())
 }
 
 /// The hash and what follows it.

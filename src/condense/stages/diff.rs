@@ -74,7 +74,7 @@ impl Reader {
                 at += 1;
                 continue;
             }
-            let file = File::new(&rows[header.clone()], &rows[header.end..end], (at == 0, end == rows.len()), call);
+            let file = File::new(&rows[header.clone()], &rows[header.end..end], at == 0, end == rows.len(), call);
             if let Some(unit) = &file.header {
                 out.mark(header, file.mark(unit));
             }
@@ -117,15 +117,16 @@ impl Reader {
             file.hunk = Some((unit, counts));
         }
         if file.hidden {
-            out.hide(Kind::OwnNoise, part.clone(), Trace::Gap);
+            out.hiding("generated files").hide(Kind::Boilerplate, part.clone(), Trace::Gap);
         }
         self.open = (part.end == rows.len()).then_some(file);
     }
 }
 
 impl File {
-    fn new(header: &[Row], body: &[Row], (is_first, is_last): (bool, bool), call: &Call) -> Self {
-        let plain = !header.iter().chain(body.first()).any(Row::has_escapes);
+    fn new(header: &[Row], body: &[Row], is_first: bool, is_last: bool, call: &Call) -> Self {
+        let plain =
+            !header.iter().chain(body.first()).any(|row| row.has_escapes() || row.original().starts_with(b"^[["));
         if header.is_empty() {
             return Self { plain, ..Self::default() };
         }
@@ -133,9 +134,9 @@ impl File {
         let [added, removed] =
             (*b"+-").map(|sign| body.iter().filter(|row| as_printed(row).starts_with(&[sign])).count());
         // A file that the command names was asked for, generated or not.
-        let is_named = || call.arguments().any(|word| word.ends_with(split_path(path).1));
+        let is_named = call.arguments().any(|word| word.ends_with(split_path(path).1));
         let hidden =
-            added + removed > SMALL_CHANGE && !(is_first && is_last) && is_generated(path, body, call) && !is_named();
+            added + removed > SMALL_CHANGE && !(is_first && is_last) && is_generated(path, body, call) && !is_named;
         let deleted = header.iter().any(|row| row.text().starts_with("deleted file"));
         let order = if deleted || call.is_minor(path) { Unit::LATE } else { 0 };
         let what = if hidden {
@@ -145,7 +146,7 @@ impl File {
         } else {
             ""
         };
-        let is_whole = !is_last || call.has_ended;
+        let is_whole = !is_last || call.has_ended();
         let size = if is_whole { format!(", +{added} -{removed} in all") } else { String::new() };
         let label = Some(format!("{path}{what}{size}"));
         let header = Some(Rc::new(Unit { order, label, rigid: true, ..Unit::default() }));
@@ -185,15 +186,18 @@ fn header_length(rows: &[Row]) -> usize {
 }
 
 fn path<'r>(header: &'r [Row]) -> &'r str {
-    let named = |start: &str| {
-        let name = header.iter().find_map(|row| row.text().strip_prefix(start))?;
-        name.split('\t').next().filter(|name| *name != "/dev/null")
-    };
     let first = header[0].text();
-    let is_git = starts_with_any(first, GIT_HEADERS);
-    let sided = named("+++ ").or_else(|| named("--- ")).unwrap_or_else(|| first.rsplit(" b/").next().unwrap_or(first));
-    let bare = ["a/", "b/"].iter().find_map(|side| sided.strip_prefix(side)).filter(|_| is_git);
-    bare.unwrap_or(sided)
+    let named = name_after(header, "+++ ").or_else(|| name_after(header, "--- "));
+    let sided = named.unwrap_or_else(|| first.rsplit(" b/").next().unwrap_or(first));
+    if !starts_with_any(first, GIT_HEADERS) {
+        return sided;
+    }
+    sided.strip_prefix("a/").or(sided.strip_prefix("b/")).unwrap_or(sided)
+}
+
+fn name_after<'r>(header: &'r [Row], start: &str) -> Option<&'r str> {
+    let name = header.iter().find_map(|row| row.text().strip_prefix(start))?;
+    name.split('\t').next().filter(|name| *name != "/dev/null")
 }
 
 fn is_generated(path: &str, body: &[Row], call: &Call) -> bool {
@@ -220,21 +224,28 @@ fn hunks(rows: &[Row], mut at: usize) -> Vec<Hunk> {
     hunks
 }
 
+/// The length in a range such as `10,3`.
+fn length_of(range: &str) -> Option<usize> {
+    match split_number(range) {
+        ("", _) => None,
+        (_, "") => Some(1),
+        (_, rest) => rest.strip_prefix(',')?.parse().ok(),
+    }
+}
+
 impl Counts {
     fn of(text: &str) -> Option<Self> {
         if text == "GIT binary patch" {
             return Some(Self { old: 1, new: 0, columns: 1, binary: true });
         }
         let marks = text.bytes().take_while(|&byte| byte == b'@').count();
-        let (ranges, _) = text[marks..].split_once(&text[..marks]).filter(|_| marks > 1)?;
-        let length = |range: &str| match split_number(range) {
-            ("", _) => None,
-            (_, "") => Some(1),
-            (_, rest) => rest.strip_prefix(',')?.parse().ok(),
-        };
+        if marks < 2 {
+            return None;
+        }
+        let (ranges, _) = text[marks..].split_once(&text[..marks])?;
         let mut ranges = ranges.split_ascii_whitespace();
-        let old = length(ranges.next()?.strip_prefix('-')?)?;
-        let new = length(ranges.next_back()?.strip_prefix('+')?)?;
+        let old = length_of(ranges.next()?.strip_prefix('-')?)?;
+        let new = length_of(ranges.next_back()?.strip_prefix('+')?)?;
         Some(Self { old, new, columns: marks - 1, binary: false })
     }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
-use crate::condense::apply::{Row, load, run_of, scan};
-use crate::condense::budget::Pool;
+use crate::condense::apply::{Row, run_of, scan};
+use crate::condense::budget::Load;
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Rank, Trace};
 use crate::condense::text::{head, squeeze};
@@ -31,7 +31,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         let length = run_of(&rows[start..], |text| !std::mem::replace(&mut closed, text.contains("</html>")));
         let page = start..start + length;
         out.mark(page.clone(), Mark::of(Class::Answer).settled());
-        if !load(&rows[page.clone()], call.allowance()).is_over(Pool::Answers) {
+        if !Load::of(&rows[page.clone()], call).is_over(Class::Answer) {
             hide_stylesheets(rows, page, call, out);
             return length;
         }
@@ -43,7 +43,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
             let lost =
                 rows[page.clone()].iter().filter(|row| row.is_wanted() && !call.intent.survives(row.text(), &text));
             drafts.extend(lost.map(|row| Draft::note(row.untrimmed())));
-            out.rewrite(Kind::OwnNoise, page, drafts);
+            out.rewrite(Kind::Excerpt, page, drafts);
         }
         length
     });
@@ -53,9 +53,12 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 fn hide_stylesheets(rows: &[Row], page: Range<usize>, call: &Call, out: &mut Proposals) {
     let mut start = None;
     for at in page {
-        if let Some(start) = start.take_if(|_| rows[at].text().contains("</style>")) {
-            let tokens: usize = rows[start..at].iter().map(Row::tokens).sum();
-            out.hide(Kind::OwnNoise, (start..at).filter(|_| tokens > call.budget / 2), Trace::Gap);
+        if rows[at].text().contains("</style>")
+            && let Some(start) = start.take()
+        {
+            if rows[start..at].iter().map(Row::tokens).sum::<usize>() > call.budget / 2 {
+                out.hide(Kind::Excerpt, start..at, Trace::Gap);
+            }
         } else if rows[at].text().ends_with("<style>") {
             start = Some(at + 1);
         }
@@ -86,11 +89,12 @@ fn text_of(page: &str) -> String {
             }
             Token::EndTag(tag) => {
                 let name = String::from_utf8_lossy(&tag.name);
-                let leads_away =
-                    |to: &String| !to.starts_with('#') && !to.starts_with("javascript:") && !text.ends_with(to);
                 if let Some((_, length)) = unread.take_if(|(open, _)| *open == name) {
                     text.truncate(length);
-                } else if let Some(to) = link.take_if(|_| name == "a").filter(leads_away).filter(|_| links < MOST_LINKS)
+                } else if name == "a"
+                    && let Some(to) = link.take()
+                    && leads_away(&to, &text)
+                    && links < MOST_LINKS
                 {
                     links += usize::from(unread.is_none());
                     text.push_str(&format!(" ({to})"));
@@ -108,16 +112,26 @@ fn text_of(page: &str) -> String {
     text
 }
 
+/// Whether a link has an address that its text does not give.
+fn leads_away(to: &str, text: &str) -> bool {
+    !to.starts_with('#') && !to.starts_with("javascript:") && !text.ends_with(to)
+}
+
 fn append(text: &mut String, raw: &str, verbatim: bool) {
     if verbatim {
         return text.push_str(raw);
     }
-    let space = |text: &mut String, is_due: bool| {
-        if is_due && !text.ends_with([' ', '\n', '|']) {
-            text.push(' ');
-        }
-    };
-    space(text, raw.starts_with(char::is_whitespace));
+    if raw.starts_with(char::is_whitespace) {
+        separate(text);
+    }
     text.push_str(&squeeze(raw));
-    space(text, raw.ends_with(char::is_whitespace));
+    if raw.ends_with(char::is_whitespace) {
+        separate(text);
+    }
+}
+
+fn separate(text: &mut String) {
+    if !text.ends_with([' ', '\n', '|']) {
+        text.push(' ');
+    }
 }

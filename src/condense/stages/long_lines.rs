@@ -1,9 +1,9 @@
 //! Over the budget, very long lines lose their middle, and share what room there is.
 
-use crate::condense::apply::{Row, load};
-use crate::condense::budget::Pool;
+use crate::condense::apply::Row;
+use crate::condense::budget::{Load, Pool};
 use crate::condense::call::Call;
-use crate::condense::edit::{Kind, Proposals};
+use crate::condense::edit::{Class, Kind, Proposals};
 use crate::condense::text::around;
 
 /// Shorter lines are left to the cut, which takes them whole. An answer's may be paragraphs.
@@ -16,11 +16,13 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     if rows.iter().all(|row| row.text().len() <= LONG_CHATTER) {
         return;
     }
-    let load = load(rows, call.allowance());
-    for pool in Pool::ALL.into_iter().filter(|&pool| load.is_over(pool)) {
-        let least = if pool == Pool::Chatter { LONG_CHATTER } else { LONG_ANSWER };
-        let is_long = |row: &Row| Pool::of(row.class()) == pool && row.text().len() > least && !row.is_rigid();
-        let long: Vec<usize> = (0..rows.len()).filter(|&at| is_long(&rows[at])).collect();
+    let load = Load::of(rows, call);
+    for pool in load.pools_over() {
+        let least = if matches!(pool, Pool::Chatter | Pool::Log) { LONG_CHATTER } else { LONG_ANSWER };
+        let members = (0..rows.len()).filter(|&at| load.pool(rows[at].class()) == pool);
+        let long: Vec<usize> = members
+            .filter(|&at| rows[at].text().len() > least && !rows[at].is_rigid() && !rows[at].text().contains('\n'))
+            .collect();
         // Half of the room is left to the other lines.
         let share = load.room(pool) / 2 / long.len().max(1);
         for (index, &at) in long.iter().enumerate() {
@@ -30,14 +32,16 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
             if text.len() < most * 2 {
                 continue;
             }
+            let mut spans: Vec<_> = call.intent.position(text).map(|at| at..at).into_iter().collect();
             // An expected and a received value are alike but for one place.
-            let neighbours = [index.wrapping_sub(1), index + 1].map(|other| long.get(other).map(|&at| rows[at].text()));
-            let difference = neighbours.into_iter().flatten().filter(|_| pool == Pool::Failures);
-            let inner = difference.filter_map(|other| last_difference(text, other)).chain(call.intent.position(text));
-            let mut spans: Vec<_> = inner.map(|at| at..at).collect();
+            if row.class() == Class::Failure {
+                let neighbours = [long[..index].last(), long.get(index + 1)].into_iter().flatten();
+                spans
+                    .extend(neighbours.filter_map(|&other| last_difference(text, rows[other].text())).map(|at| at..at));
+            }
             let reach = most / (4 + 2 * spans.len());
             spans.extend([0..reach * 2, text.len()..text.len()]);
-            out.reword(Kind::Cut, at, around(text, spans, reach, row.extent().0));
+            out.reword(Kind::Cut, at, around(text, spans, reach));
         }
     }
 }

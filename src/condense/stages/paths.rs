@@ -1,48 +1,59 @@
-//! Listings of paths: neighbours in one folder share a line, and the folder is named once.
+//! A long list of paths takes the layout of `ls -R`, in which each folder is named once, above its files. In what
+//! `ls -R` itself prints, the names share lines, as they do at a terminal.
 
-use rustc_hash::FxHashSet;
+use std::rc::Rc;
 
-use crate::condense::apply::{Row, parse_run, scan};
+use crate::condense::apply::{Row, bytes_in, run_of, scan};
 use crate::condense::call::Call;
-use crate::condense::edit::{Kind, Proposals, Trace};
-use crate::condense::folders::{by_folder, in_folder};
-use crate::condense::text::is_path;
+use crate::condense::edit::{Change, Draft, Kind, Mark, Proposals, Unit};
+use crate::condense::text::{is_path, split_path};
 use crate::table::Shape;
 
-const LEAST_PATHS: usize = 3;
+const LEAST_PATHS: usize = 8;
+/// Whole paths are easier to copy, so the layout has to save this much of their bytes.
+const LEAST_PERCENT: usize = 30;
+const NAMES_PER_LINE: usize = 12;
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
-    if !call.expects(Shape::Listing) {
+    if call.expects(Shape::Listing) {
+        share_lines(rows, out);
+        lift_folders(rows, out);
+    }
+}
+
+fn share_lines(rows: &[Row], out: &mut Proposals) {
+    scan(rows, |at| {
+        let is_a_folder = rows[at].text().strip_suffix(':').is_some_and(|folder| folder == "." || is_path(folder));
+        if !is_a_folder || rows[..at].last().is_some_and(|above| !above.is_blank()) {
+            return 1;
+        }
+        let names = at + 1..at + 1 + run_of(&rows[at + 1..], |text| !text.is_empty());
+        // A name with a blank in it could not be told from two.
+        if names.len() > 1 && rows[names.clone()].iter().all(|row| !row.untrimmed().contains([' ', '\t'])) {
+            let folder = Unit::new(at);
+            out.mark(at..names.end, Mark::default().within(&folder));
+            let lines = names.clone().step_by(NAMES_PER_LINE).map(|from| from..names.end.min(from + NAMES_PER_LINE));
+            let drafts = lines
+                .map(|line| Draft::new(rows[line.clone()].iter().map(Row::text).collect::<Vec<_>>().join(" "), line));
+            out.rewrite(Kind::Layout, names.clone(), drafts.collect());
+        }
+        1 + names.len()
+    });
+}
+
+fn lift_folders(rows: &[Row], out: &mut Proposals) {
+    // Any other line beside the paths would read as a name in the folder above it.
+    let is_a_list = rows.iter().all(|row| row.is_open() && is_path(row.text()) && row.text().contains('/'));
+    if !is_a_list || rows.len() < LEAST_PATHS {
         return;
     }
-    // A name with a blank in it could not be told from two.
-    let is_name = |text: &str| {
-        !text.is_empty() && !text.ends_with(':') && !text.contains([' ', '\t']) && (!call.hint.mixed || is_path(text))
-    };
-    let folders: FxHashSet<&str> = rows.iter().filter_map(|row| row.text().strip_suffix(':')).collect();
-    scan(rows, |at| {
-        // A recursive listing puts each folder's name above its entries, and a blank line below them.
-        let folder =
-            rows[at].text().strip_suffix(':').filter(|folder| is_name(folder) && (at == 0 || rows[at - 1].is_blank()));
-        let start = at + usize::from(folder.is_some());
-        let names: Vec<_> = (start..).zip(parse_run(&rows[start..], |text| is_name(text).then_some(text))).collect();
-        let end = start + names.len();
-        let is_whole = rows.get(end).is_none_or(|next| next.is_open() && next.is_blank());
-        match folder.filter(|_| is_whole && !names.is_empty()) {
-            // Its one entry is a folder, whose own line names it.
-            Some(folder) if names.len() == 1 && folders.contains(&*format!("{folder}/{}", names[0].1)) => {
-                out.hide(Kind::OwnNoise, at..(end + 1).min(rows.len()), Trace::Nothing);
-            }
-            Some(folder) => {
-                let folder = format!("{}/", folder.strip_prefix("./").unwrap_or(folder).trim_end_matches('/'));
-                let mut drafts = in_folder(&folder, &names);
-                let below = (end + 1).min(rows.len());
-                drafts[0].shows.extend([at].into_iter().chain(end..below));
-                out.rewrite(Kind::Layout, at..below, drafts);
-            }
-            None if names.len() >= LEAST_PATHS => out.rewrite(Kind::Layout, start..end, by_folder(&names)),
-            None => {}
-        }
-        end - at
-    });
+    let folders: Vec<&str> = rows.iter().map(|row| split_path(row.text()).0).collect();
+    let saved: usize = folders.chunk_by(|a, b| a == b).map(|run| (run.len() - 1) * run[0].len()).sum();
+    if saved * 100 < bytes_in(rows) * LEAST_PERCENT || folders.contains(&"") {
+        return;
+    }
+    for (at, folder) in folders.into_iter().enumerate() {
+        let heading: Rc<str> = format!("{folder}:").into();
+        out.edit(Kind::Layout, Change::Unprefix { at, length: folder.len(), heading: Some(heading) });
+    }
 }

@@ -5,6 +5,7 @@ use crate::condense::apply::{Row, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Proposals, Trace};
 use crate::condense::origin::is_foreign;
+use crate::condense::text::facts::Role;
 use crate::condense::text::{is_path, split_number, starts_with_any};
 
 const LONGEST_FRAME: usize = 2000;
@@ -16,19 +17,20 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         if rows[at].class() != Class::Failure || !rows[at].text().starts_with("_ _ _") {
             return 1;
         }
-        let within = |row: &&Row| row.is_open() && !starts_with_any(row.text(), &["_ _ _", "___", "==="]);
-        let frame = || rows[at + 1..].iter().take(LONGEST_FRAME).take_while(within).map(Row::text);
-        let Some((length, path)) = frame().enumerate().find_map(|(index, text)| Some((index, location(text)?))) else {
+        let frame = rows[at + 1..].iter().take(LONGEST_FRAME);
+        let frame = frame.take_while(|row| row.is_open() && !starts_with_any(row.text(), &["_ _ _", "___", "==="]));
+        let Some((length, path)) = frame.enumerate().find_map(|(index, row)| Some((index, location(row.text())?)))
+        else {
             return 1;
         };
-        let lead = frame().take(length).position(|text| text.starts_with(">   ")).unwrap_or(0);
+        let frame = &rows[at + 1..][..length];
+        let lead = frame.iter().position(|row| row.text().starts_with(">   ")).unwrap_or(0);
         // The frame opens with its arguments. Those of the call that raised say what went wrong.
-        let raised = frame().take(length).any(|text| text.starts_with("E   "));
-        let is_value = |text: &&str| text.is_empty() || !text.starts_with(' ');
-        let values = if raised { frame().take(lead).take_while(is_value).count() } else { 0 };
+        let has_raised = frame.iter().any(|row| row.facts(call).role == Role::Message);
+        let values = if has_raised { frame[..lead].iter().take_while(|row| row.indent() == 0).count() } else { 0 };
         if lead - values >= LEAST_HIDDEN && is_foreign(path, call) {
-            let note = "    [… {n} line{s} of a library's frame]".to_owned();
-            out.hide(Kind::OwnNoise, at + 1 + values..=at + lead, Trace::Count(note));
+            let note = "    [… {n} line{s} of a library's source hidden]".to_owned();
+            out.hiding("library frames").hide(Kind::Frames, at + 1 + values..=at + lead, Trace::Count(note));
         }
         length + 1
     });

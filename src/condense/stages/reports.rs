@@ -1,14 +1,16 @@
 //! Over the budget, what is shaped like a failure's report is one, though no format knows the tool. It then cannot be
 //! pushed out by passes, logs or set-up.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use crate::condense::apply::{Form, Row, load};
-use crate::condense::budget::Pool;
+use crate::condense::apply::Row;
+use crate::condense::budget::Load;
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Mark, Proposals, Rank, Unit};
-use crate::condense::text::report::{is_numbered_title, is_routine, opens_a_report};
-use crate::condense::text::standing::level;
+use crate::condense::text::facts::Role;
+use crate::condense::text::split_number;
 use crate::condense::text::template::gist_of;
 
 const LONGEST_REPORT: usize = 120;
@@ -20,28 +22,20 @@ const MOST_OF_A_KIND: usize = 100;
 const LEAST_BODY: usize = 2;
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
-    let load = load(rows, call.allowance());
-    // In what a command that succeeded was run for, an error is only text.
-    let is_free = |row: &Row| {
-        let is_open = row.class() == Class::Chatter || (row.class() == Class::Unknown && call.exit_code != Some(0));
-        is_open && row.unit().is_none() && !row.is_gap()
-    };
-    let mut kinds = FxHashMap::<u64, Vec<_>>::default();
+    let load = Load::of(rows, call);
+    if load.pools_over().is_empty() || call.has_passed(rows) {
+        return;
+    }
+    let mut kinds = FxHashMap::<u64, Vec<Range<usize>>>::default();
     let mut at = 0;
     while let Some(row) = rows.get(at) {
-        let may_open = is_free(row) && *row.form() == Form::Line && load.is_over(Pool::of(row.class()));
-        let opens = may_open && opens_a_report(row.text());
-        if !(opens || (may_open && is_numbered_title(row.text()))) || is_routine(row.text()) {
-            at += 1;
-            continue;
+        let length = if is_free(row, call) && load.is_over(row.class()) { report(&rows[at..], call) } else { None };
+        if let Some(length) = length {
+            // Each failed test is a failure of its own.
+            let kind = if row.facts(call).role == Role::FailedTest { at as u64 } else { gist_of(row.text()) };
+            kinds.entry(kind).or_default().push(at..at + length);
         }
-        let length = length(&rows[at..], is_free);
-        let deeper = rows[at..at + length].iter().filter(|next| next.indent() > row.indent());
-        if opens || deeper.count() >= LEAST_BODY {
-            kinds.entry(gist_of(row.text())).or_default().push(at..at + length);
-            at += length - 1;
-        }
-        at += 1;
+        at += length.unwrap_or(1);
     }
     for report in kinds.into_values().filter(|same| same.len() <= MOST_OF_A_KIND).flatten() {
         out.mark_one(report.start, Mark::default().ranked(Rank::Outline));
@@ -49,22 +43,36 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     }
 }
 
-/// How many rows the report at the front has.
-fn length(rows: &[Row], is_free: impl Fn(&Row) -> bool) -> usize {
-    let (title, mut length, mut level_lines) = (&rows[0], 1, 0);
-    let is_boxed = |row: &Row| row.text().trim_ascii_start().starts_with('│');
+/// In what a command that succeeded was run for, an error is only text.
+fn is_free(row: &Row, call: &Call) -> bool {
+    let may_fail = row.class() == Class::Chatter || (row.class() == Class::Unknown && call.exit_code() != Some(0));
+    may_fail && row.unit().is_none() && !row.is_gap()
+}
+
+/// If a report begins at the front, how many rows it has.
+fn report(rows: &[Row], call: &Call) -> Option<usize> {
+    let (title, facts) = (&rows[0], rows[0].facts(call));
+    if !title.is_a_line() || facts.is_routine() || !(facts.opens_a_report() || is_numbered_title(title)) {
+        return None;
+    }
+    let (mut length, mut level_lines) = (1, 0);
     for (at, row) in rows.iter().enumerate().take(LONGEST_REPORT).skip(1) {
-        if row.is_blank() {
+        if row.is_blank() && !row.is_gap() {
             continue;
         }
-        if !is_free(row) || row.heading() != title.heading() || is_routine(row.text()) {
+        let facts = row.facts(call);
+        if !is_free(row, call)
+            || row.heading() != title.heading()
+            || facts.is_routine()
+            || facts.role == Role::FailingExit
+        {
             break;
         }
         let is_compared = row.text().starts_with(['+', '-']) && !row.text().starts_with("---");
         let is_inside = row.indent() > title.indent() || (is_boxed(title) && is_boxed(row)) || is_compared;
         if !is_inside {
             let is_attached = at == length || rows[length - 1].text().ends_with(':');
-            let is_other = opens_a_report(row.text()) || is_numbered_title(row.text()) || level(row.text()).is_some();
+            let is_other = facts.opens_a_report() || is_numbered_title(row) || facts.level.is_some();
             level_lines += 1;
             if !is_attached || is_other || is_boxed(title) || level_lines > MOST_LEVEL_LINES {
                 break;
@@ -72,5 +80,16 @@ fn length(rows: &[Row], is_free: impl Fn(&Row) -> bool) -> usize {
         }
         length = at + 1;
     }
-    length
+    let deeper = rows[..length].iter().filter(|row| row.indent() > title.indent());
+    (facts.opens_a_report() || deeper.count() >= LEAST_BODY).then_some(length)
+}
+
+/// Many test runners give their failures titles such as `1) adds tax`.
+fn is_numbered_title(row: &Row) -> bool {
+    let (number, rest) = split_number(row.text().trim_ascii_start());
+    !number.is_empty() && rest.starts_with(") ")
+}
+
+fn is_boxed(row: &Row) -> bool {
+    row.text().trim_ascii_start().starts_with('│')
 }

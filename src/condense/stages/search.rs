@@ -1,14 +1,16 @@
-//! Search hits: a file with several is named once, above them. Their text and indentation stay exact.
+//! Search hits take the layout that `rg` gives them at a terminal: each file is named once, above its hits. Their text
+//! and indentation stay exact.
 
 use std::rc::Rc;
 
-use crate::condense::apply::{Row, parse_run, scan};
+use crate::condense::apply::{Row, bytes_in, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Change, Class, Kind, Mark, Proposals, Unit};
 use crate::condense::text::{drive_length, head, is_path, split_number, starts_with_any};
 use crate::table::Shape;
 
-const LEAST_UNDER_HEADING: usize = 2;
+/// The layout has to save this much of the output's bytes.
+const LEAST_PERCENT: usize = 15;
 /// Past the budget, each file gets this many hits before any gets more.
 const TURN: usize = 12;
 const LONGEST_PATH: usize = 400;
@@ -23,80 +25,117 @@ struct Hit<'r> {
     separator: bool,
 }
 
+/// The neighbouring hits of one file.
+struct File<'r> {
+    start: usize,
+    hits: Vec<Hit<'r>>,
+}
+
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     if !call.expects(Shape::Search) {
         return;
     }
-    let asks_for_context = |word: &str| {
-        let is_short = word.starts_with('-') && !word.starts_with("--");
-        (is_short && word.contains(|c: char| matches!(c, 'A'..='C' | '0'..='9')))
-            || starts_with_any(word, &["--context", "--after", "--before"])
-    };
-    let with_context = call.arguments().any(asks_for_context);
-    scan(rows, |start| {
-        let hits = if with_context { hits_in_context(&rows[start..]) } else { parse_run(&rows[start..], matched) };
-        let mut at = start;
-        for file in hits.chunk_by(|a, b| (a.path, a.numbered) == (b.path, b.numbered)) {
-            propose_file(at, file, call, out);
-            at += file.len();
+    let files = files(rows, call);
+    for File { start, hits } in &files {
+        let first = if call.is_minor(hits[0].path) { Unit::LATE } else { 0 };
+        for (turn, from) in (*start..start + hits.len()).step_by(TURN).enumerate() {
+            let unit = Rc::new(Unit { order: first + turn, label: Some(hits[0].path.to_owned()), ..Unit::default() });
+            out.mark(from..(from + TURN).min(start + hits.len()), Mark::of(Class::Answer).within(&unit).settled());
         }
-        hits.len()
-    });
-}
-
-fn propose_file(start: usize, hits: &[Hit], call: &Call, out: &mut Proposals) {
-    let Hit { path, numbered, .. } = hits[0];
-    // Another command of the line may print `name: value`.
-    if !numbered && call.hint.mixed && !path.contains('/') {
+    }
+    let saved: usize = files.iter().map(|file| (file.hits.len() - 1) * file.hits[0].path.len()).sum();
+    // The hits of a search in one file have no path, and would seem to be under the heading above them.
+    let has_bare_hits = rows.iter().any(|row| row.is_open() && is_a_bare_hit(row.text()));
+    if saved * 100 < bytes_in(rows) * LEAST_PERCENT || has_bare_hits {
         return;
     }
-    let first = if call.is_minor(path) { Unit::LATE } else { 0 };
-    for (turn, from) in (start..start + hits.len()).step_by(TURN).enumerate() {
-        let unit = Rc::new(Unit { order: first + turn, label: Some(path.to_owned()), ..Unit::default() });
-        out.mark(from..(from + TURN).min(start + hits.len()), Mark::of(Class::Answer).within(&unit).settled());
-    }
-    if hits.len() >= LEAST_UNDER_HEADING {
+    for File { start, hits } in files {
+        let Hit { path, numbered, .. } = hits[0];
         // Among lines without numbers, a bare name would read as one of them.
         let heading: Rc<str> = if numbered { format!("{path}:") } else { format!("[in {path}]") }.into();
         for (at, hit) in (start..).zip(hits) {
             let length = if hit.separator { 0 } else { path.len() + 1 };
-            out.edit(Kind::OwnNoise, Change::Unprefix { at, length, heading: Some(heading.clone()) });
+            out.edit(Kind::Layout, Change::Unprefix { at, length, heading: Some(heading.clone()) });
         }
     }
 }
 
+fn files<'r>(rows: &'r [Row], call: &Call) -> Vec<File<'r>> {
+    let with_context = call.arguments().any(asks_for_context);
+    let mut files = Vec::new();
+    scan(rows, |start| {
+        let hits = if with_context {
+            hits_in_context(&rows[start..], call)
+        } else {
+            rows[start..].iter().take_while(|row| row.is_open()).map_while(|row| matched(row.text(), call)).collect()
+        };
+        let mut at = start;
+        for file in hits.chunk_by(|a, b| (a.path, a.numbered) == (b.path, b.numbered)) {
+            // Another command of the line may print `name: value`.
+            if file[0].numbered || !call.hint.mixed || file[0].path.contains('/') {
+                files.push(File { start: at, hits: file.to_vec() });
+            }
+            at += file.len();
+        }
+        hits.len()
+    });
+    files
+}
+
+fn asks_for_context(word: &str) -> bool {
+    let is_short = word.starts_with('-') && !word.starts_with("--");
+    (is_short && word.contains(|c: char| matches!(c, 'A'..='C' | '0'..='9')))
+        || starts_with_any(word, &["--context", "--after", "--before"])
+}
+
+fn is_a_bare_hit(text: &str) -> bool {
+    let (number, after) = split_number(text);
+    !number.is_empty() && after.starts_with(':')
+}
+
+fn is_context_of(text: &str, path: &str) -> bool {
+    let rest = text.strip_prefix(path).and_then(|rest| rest.strip_prefix('-')).map(split_number);
+    rest.is_some_and(|(number, after)| !number.is_empty() && after.starts_with('-'))
+}
+
 /// A line of context has a dash after its path, as names do inside them. Only a number and a nearby match tell.
-fn hits_in_context<'r>(rows: &'r [Row]) -> Vec<Hit<'r>> {
-    let is_context_of = |text: &str, path: &str| {
-        let rest = text.strip_prefix(path).and_then(|rest| rest.strip_prefix('-')).map(split_number);
-        rest.is_some_and(|(number, after)| !number.is_empty() && after.starts_with('-'))
-    };
+fn hits_in_context<'r>(rows: &'r [Row], call: &Call) -> Vec<Hit<'r>> {
     let mut hits: Vec<Hit> = Vec::new();
     for (at, row) in rows.iter().enumerate().take_while(|(_, row)| row.is_open()) {
         let text = row.text();
-        let same_file = hits.last().filter(|last| text == "--" || is_context_of(text, last.path));
-        let same_file = same_file.map(|last| Hit { separator: text == "--", ..*last });
-        let next_file = || {
-            let group = rows[at..].iter().take(FARTHEST_CONTEXT).take_while(|row| row.text() != "--");
-            let mut matches = group.filter_map(|row| matched(row.text())).filter(|hit| hit.numbered);
-            matches.find(|hit| is_context_of(text, hit.path))
-        };
-        let is_dashed = || text.split(' ').next().is_some_and(|word| word.matches('-').count() > 1);
-        let found = same_file.or_else(|| if is_dashed() { next_file() } else { None });
-        let Some(hit) = found.or_else(|| matched(text).filter(|hit| hit.numbered)) else { break };
+        if let Some(last) = hits.last().filter(|last| text == "--" || is_context_of(text, last.path)) {
+            hits.push(Hit { separator: text == "--", ..*last });
+            continue;
+        }
+        let is_dashed = text.split(' ').next().is_some_and(|word| word.matches('-').count() > 1);
+        let group =
+            rows[at..].iter().take(if is_dashed { FARTHEST_CONTEXT } else { 0 }).take_while(|row| row.text() != "--");
+        let below =
+            group.filter_map(|row| matched(row.text(), call)).find(|hit| hit.numbered && is_context_of(text, hit.path));
+        let Some(hit) = below.or_else(|| matched(text, call).filter(|hit| hit.numbered)) else { break };
         hits.push(hit);
     }
     hits
 }
 
-fn matched(text: &str) -> Option<Hit<'_>> {
-    let (text, start) = (head(text, LONGEST_PATH), drive_length(text));
+fn matched<'t>(text: &'t str, call: &Call) -> Option<Hit<'t>> {
+    let text = head(text, LONGEST_PATH);
+    // A search of a revision puts that, as it was typed, in front of each path.
+    let revision =
+        text.split(':').next().filter(|first| call.runs("git") && call.arguments().any(|word| word == *first));
+    let after_revision = revision.and_then(|revision| text.get(revision.len() + 1..)?.split_once(':'));
+    let start = match revision {
+        Some(revision) if after_revision.is_some_and(|(path, _)| is_path(path)) => revision.len() + 1,
+        _ => drive_length(text),
+    };
     let (_, rest) = text[start..].split_once(':')?;
     let path = &text[..text.len() - rest.len() - 1];
     let (number, after) = split_number(rest);
     let numbered = !number.is_empty() && after.starts_with(':');
     // Neither a date, a test's id nor an address names a file.
-    let is_named = if numbered && !path.starts_with(|c: char| c.is_ascii_digit() || c == ' ' || c == '[') {
+    let is_named = if start > drive_length(text) {
+        true
+    } else if numbered && !path.starts_with(|c: char| c.is_ascii_digit() || c == ' ' || c == '[') {
         path.split(' ').all(|word| is_path(word) || word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-'))
     } else {
         is_path(path) && !starts_with_any(rest, &[":", "//"]) && !path.starts_with('[')

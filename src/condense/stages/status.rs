@@ -1,16 +1,19 @@
 //! git's long status becomes git's short one, with the branch and any rebase, merge or conflict.
 //!
-//! In another language, or without its first line, a status loses only its advice.
+//! In another language, or without its first line, a status loses only its hints.
 
 use crate::condense::apply::{Row, run_of, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Rank, Trace};
-use crate::condense::folders::by_folder;
-use crate::condense::text::{gather, starts_with_any};
+use crate::condense::text::{gather, is_number, starts_with_any};
 use crate::table::is_listed;
 
-/// More untracked files than this share lines by folder.
-const MOST_UNTRACKED: usize = 20;
+const FIRST_LINES: &[&str] =
+    &["On branch ", "HEAD detached ", "Not currently on any branch", "interactive rebase in", "rebase in"];
+/// Lines about a rebase, a merge, a bisection or the like.
+const STATES: &[&str] = &["You ", "Your ", "All conflicts fixed", "Last command", "Next command", "No comm", "   "];
+/// What the entries above them have said already.
+const CLOSINGS: &[&str] = &["no changes added to commit (", "nothing added to commit but untracked files present ("];
 const CHANGES: [(&str, char); 6] =
     [("modified", 'M'), ("new file", 'A'), ("deleted", 'D'), ("renamed", 'R'), ("copied", 'C'), ("typechange", 'T')];
 const CONFLICTS: [(&str, &str); 7] = [
@@ -22,16 +25,14 @@ const CONFLICTS: [(&str, &str); 7] = [
     ("deleted by us", "DU"),
     ("deleted by them", "UD"),
 ];
-/// What the entries above them have said already.
-const CLOSINGS: &[&str] = &["no changes added to commit (", "nothing added to commit but untracked files present ("];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Section {
     Staged,
     Unstaged,
     Unmerged,
-    Untracked,
-    Ignored,
+    /// Untracked or ignored files, with their code.
+    Other(&'static str),
 }
 
 /// One column of a path's short status.
@@ -39,57 +40,61 @@ struct Change<'r> {
     at: usize,
     section: Section,
     letter: char,
-    /// Two, around an arrow, for a rename.
+    /// Where the file was before a rename or a copy.
+    from: Option<&'r str>,
     path: &'r str,
+    /// What has happened inside a submodule, in brackets.
+    inside: &'r str,
 }
 
 #[derive(Default)]
 struct Status<'r> {
     state: Vec<Draft>,
     changes: Vec<Change<'r>>,
-    conflicts: Vec<Draft>,
-    untracked: Vec<(usize, &'r str)>,
-    ignored: Vec<(usize, &'r str)>,
+    others: Vec<Draft>,
 }
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     if !call.runs("git") || call.is_selection() {
         return;
     }
-    let is_advice = |text: &str| text.starts_with("  (") && is_listed(&call.lists().git_advice, text);
+    out.hiding("git's hints");
     scan(rows, |at| {
-        let firsts =
-            ["On branch ", "HEAD detached ", "Not currently on any branch", "interactive rebase in", "rebase in"];
-        if starts_with_any(rows[at].text(), &firsts) {
-            let (status, end) = read(rows, at, is_advice);
+        if starts_with_any(rows[at].text(), FIRST_LINES) {
+            let (status, end) = read(rows, at, call);
             out.mark(at..end, Mark::of(Class::Answer));
-            out.rewrite(Kind::OwnNoise, at..end, status.write(rows));
+            out.rewrite(Kind::Boilerplate, at..end, status.write());
             return end - at;
         }
-        let advice = run_of(&rows[at..], is_advice);
-        out.hide(Kind::OwnNoise, at..at + advice, Trace::Nothing);
-        advice
+        let hints = run_of(&rows[at..], |text| is_a_hint(text, call));
+        out.hide(Kind::Boilerplate, at..at + hints, Trace::Nothing);
+        hints
     });
 }
 
+fn is_a_hint(text: &str, call: &Call) -> bool {
+    text.starts_with("  (") && is_listed(&call.lists().git_advice, text)
+}
+
 /// The status that begins at `start`, and where it ends.
-fn read<'r>(rows: &'r [Row], start: usize, is_advice: impl Fn(&str) -> bool) -> (Status<'r>, usize) {
+fn read<'r>(rows: &'r [Row], start: usize, call: &Call) -> (Status<'r>, usize) {
     let open = &rows[..start + run_of(&rows[start..], |_| true)];
     let (first, mut at) = branch(open, start);
     let mut status = Status { state: vec![first.ranked(Rank::Outline)], ..Status::default() };
-    let (mut section, mut listed) = (None, false);
+    let (mut section, mut has_entries) = (None, false);
     while let Some(text) = open.get(at).map(Row::text) {
-        let entry = text.strip_prefix('\t').zip(section);
+        let is_an_entry =
+            text.strip_prefix('\t').zip(section).is_some_and(|(entry, section)| status.add(at, section, entry));
+        let is_state = !has_entries && (starts_with_any(text, STATES) || text.contains(" in progress"));
         if starts_with_any(text, CLOSINGS) {
             return (status, at + 1);
         } else if let Some(next) = heading(text) {
-            (section, listed) = (Some(next), true);
+            (section, has_entries) = (Some(next), true);
         } else if text.is_empty() {
             section = None;
-        } else if is_advice(text) || entry.is_some_and(|(entry, section)| status.add(at, section, entry)) {
-        } else if (!listed && is_state(text)) || text.starts_with("  (") {
+        } else if is_state || (text.starts_with("  (") && !is_a_hint(text, call)) {
             status.state.push(Draft::new(open[at].untrimmed(), [at]).ranked(Rank::Outline));
-        } else {
+        } else if !is_an_entry && !is_a_hint(text, call) {
             break;
         }
         at += 1;
@@ -102,37 +107,34 @@ fn heading(text: &str) -> Option<Section> {
         "Changes to be committed:" => Some(Section::Staged),
         "Changes not staged for commit:" => Some(Section::Unstaged),
         "Unmerged paths:" => Some(Section::Unmerged),
-        "Untracked files:" => Some(Section::Untracked),
-        "Ignored files:" => Some(Section::Ignored),
+        "Untracked files:" => Some(Section::Other("??")),
+        "Ignored files:" => Some(Section::Other("!!")),
         _ => None,
     }
 }
 
-/// A line about a rebase, a merge, a bisection or the like.
-fn is_state(text: &str) -> bool {
-    let starts = ["You ", "Your ", "All conflicts fixed", "Last command", "Next command", "No comm", "   "];
-    starts_with_any(text, &starts) || text.contains(" in progress")
-}
-
 /// `## main...origin/main [ahead 1]`, and the row after those that it stands for.
 fn branch(rows: &[Row], start: usize) -> (Draft, usize) {
-    let text = |at: usize| rows.get(at).map_or("", Row::text);
-    let name = text(start).strip_prefix("On branch ").unwrap_or(text(start));
-    let numbers = |text| str::split(text, ' ').filter(|word| word.parse::<u32>().is_ok()).collect::<Vec<_>>();
-    let tracking = text(start + 1).split_once(" '").and_then(|(relation, rest)| {
-        let (upstream, after) = rest.rsplit_once('\'')?;
-        let (distance, length) = match (relation, &numbers(after)[..], &numbers(text(start + 2))[..]) {
-            ("Your branch is up to date with" | "Your branch is up-to-date with", ..) => (String::new(), 1),
-            ("Your branch is ahead of", [count], _) => (format!(" [ahead {count}]"), 1),
-            ("Your branch is behind", [count], _) => (format!(" [behind {count}]"), 1),
-            ("Your branch is based on", ..) => (" [gone]".to_owned(), 1),
-            ("Your branch and", _, [ahead, behind]) => (format!(" [ahead {ahead}, behind {behind}]"), 2),
-            _ => return None,
-        };
-        Some((format!("...{upstream}{distance}"), length))
-    });
-    let (tracking, length) = tracking.unwrap_or_default();
-    (Draft::new(format!("## {name}{tracking}"), start..=start + length), start + length + 1)
+    let [first, second, third] = [0, 1, 2].map(|below| rows.get(start + below).map_or("", Row::text));
+    let (tracking, length) = tracking(second, third).unwrap_or_default();
+    let text = format!("## {}{tracking}", first.strip_prefix("On branch ").unwrap_or(first));
+    (Draft::new(text, start..=start + length), start + length + 1)
+}
+
+/// How the branch stands to its upstream, and how many of these two lines say so.
+fn tracking(line: &str, next: &str) -> Option<(String, usize)> {
+    let (relation, rest) = line.split_once(" '")?;
+    let (upstream, after) = rest.rsplit_once('\'')?;
+    let [here, below] = [after, next].map(|text| text.split(' ').filter(|word| is_number(word)).collect::<Vec<_>>());
+    let (distance, length) = match (relation, &here[..], &below[..]) {
+        ("Your branch is up to date with" | "Your branch is up-to-date with", ..) => (String::new(), 1),
+        ("Your branch is ahead of", [count], _) => (format!(" [ahead {count}]"), 1),
+        ("Your branch is behind", [count], _) => (format!(" [behind {count}]"), 1),
+        ("Your branch is based on", ..) => (" [gone]".to_owned(), 1),
+        ("Your branch and", _, [ahead, behind]) => (format!(" [ahead {ahead}, behind {behind}]"), 2),
+        _ => return None,
+    };
+    Some((format!("...{upstream}{distance}"), length))
 }
 
 impl<'r> Status<'r> {
@@ -142,67 +144,42 @@ impl<'r> Status<'r> {
         let change = CHANGES.iter().find(|(word, _)| *word == state);
         let conflict = CONFLICTS.iter().find(|(word, _)| *word == state);
         match (section, change, conflict) {
-            (Section::Untracked, ..) => self.untracked.push((at, entry)),
-            (Section::Ignored, ..) => self.ignored.push((at, entry)),
+            // It stays as it was printed, since in columns one entry is several names.
+            (Section::Other(code), ..) => self.others.push(Draft::new(format!("{code} {entry}"), [at])),
             (Section::Unmerged, _, Some((_, code))) => {
-                self.conflicts
-                    .push(Draft::new(format!("{code} {} ({state})", quoted(path)), [at]).ranked(Rank::Outline));
+                self.state.push(Draft::new(format!("{code} {} ({state})", quoted(path)), [at]).ranked(Rank::Outline));
             }
-            (Section::Staged | Section::Unstaged, Some((_, letter)), _) => {
-                self.changes.push(Change { at, section, letter: *letter, path });
+            (Section::Staged | Section::Unstaged, Some(&(_, letter)), _) => {
+                let (from, path) = match path.split_once(" -> ") {
+                    Some((from, to)) if matches!(letter, 'R' | 'C') => (Some(from), to),
+                    _ => (None, path),
+                };
+                let is_a_submodule = path.ends_with(" content)") || path.ends_with("(new commits)");
+                let (path, inside) =
+                    path.split_at(if is_a_submodule { path.rfind(" (").unwrap_or(0) } else { path.len() });
+                self.changes.push(Change { at, section, letter, from, path, inside });
             }
             _ => return false,
         }
         true
     }
 
-    fn write(self, rows: &[Row]) -> Vec<Draft> {
+    fn write(self) -> Vec<Draft> {
         let mut drafts = self.state;
-        drafts.extend(self.conflicts);
-        for (_, entries) in gather(self.changes.iter().map(|change| (change.path.rsplit(" -> ").next(), change))) {
-            let letter =
-                |column| entries.iter().find(|entry| entry.section == column).map_or(' ', |entry| entry.letter);
-            let names: Vec<_> = entries[0].path.split(" -> ").map(quoted).collect();
-            let text = format!("{}{} {}", letter(Section::Staged), letter(Section::Unstaged), names.join(" -> "));
-            drafts.push(Draft::new(text, entries.iter().map(|entry| entry.at)));
+        for (path, changes) in gather(self.changes.iter().map(|change| (change.path, change))) {
+            let [staged, unstaged] = [Section::Staged, Section::Unstaged].map(|column| {
+                changes.iter().find(|change| change.section == column).map_or(' ', |change| change.letter)
+            });
+            let from = changes.iter().find_map(|change| change.from).map(|from| format!("{} -> ", quoted(from)));
+            let inside: String = changes.iter().map(|change| change.inside).collect();
+            let text = format!("{staged}{unstaged} {}{}{inside}", from.unwrap_or_default(), quoted(path));
+            drafts.push(Draft::new(text, changes.iter().map(|change| change.at)));
         }
-        for (code, entries) in [("??", self.untracked), ("!!", self.ignored)] {
-            let shares = |&&(at, path): &&(usize, &str)| {
-                entries.len() > MOST_UNTRACKED && !path.contains([' ', '"']) && !rows[at].is_wanted()
-            };
-            let (plain, alone): (Vec<_>, Vec<_>) = entries.iter().partition(shares);
-            let mut lines: Vec<_> = alone.into_iter().map(|(at, path)| Draft::new(quoted(path), [at])).collect();
-            let (series, others): (Vec<_>, Vec<_>) =
-                plain.chunk_by(|a, b| follows(a.1, b.1)).partition(|run| run.len() > MOST_UNTRACKED);
-            lines.extend(by_folder(&others.concat()));
-            lines.extend(series.into_iter().filter_map(|run| {
-                let ((before, first, after), (_, last, _)) = numbered(run[0].1).zip(numbered(run[run.len() - 1].1))?;
-                Some(Draft::new(format!("{before}{{{first}..{last}}}{after}"), run.iter().map(|(at, _)| *at)))
-            }));
-            drafts.extend(lines.into_iter().map(|draft| Draft { text: format!("{code} {}", draft.text), ..draft }));
-        }
+        drafts.extend(self.others);
         drafts
     }
 }
 
-/// A path around its last number.
-fn numbered(path: &str) -> Option<(&str, &str, &str)> {
-    let (front, after) = path.split_at(path.rfind(|c: char| c.is_ascii_digit())? + 1);
-    let (before, number) = front.split_at(front.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    Some((before, number, after))
-}
-
-/// Whether a shell's range, as in `a{08..11}.txt`, would give the one path after the other.
-fn follows(path: &str, next: &str) -> bool {
-    numbered(path).is_some_and(|(before, number, after)| {
-        let successor = number.parse::<u32>().map(|value| u64::from(value) + 1);
-        successor.is_ok_and(|value| next == format!("{before}{value:0width$}{after}", width = number.len()))
-    })
-}
-
-/// A path as the short form gives it. A submodule's state stays outside the quotes.
 fn quoted(path: &str) -> String {
-    let state = path.rfind(" (").filter(|_| path.ends_with(" content)") || path.ends_with("(new commits)"));
-    let (path, state) = path.split_at(state.unwrap_or(path.len()));
-    if path.contains(' ') && !path.starts_with('"') { format!("\"{path}\"{state}") } else { format!("{path}{state}") }
+    if path.contains(' ') && !path.starts_with('"') { format!("\"{path}\"") } else { path.to_owned() }
 }

@@ -1,11 +1,15 @@
 //! What was meant for a terminal: colours and links leave their text, and progress that was drawn over goes.
 
+use std::borrow::Cow;
+
 use anstyle_parse::{Params, Parser, Perform};
 use memchr::memmem::Finder;
 
 use crate::condense::apply::Row;
+use crate::condense::call::Call;
 use crate::condense::edit::{Draft, Kind, Mark, Proposals};
-use crate::condense::text::alarm::{Alarm, alarm};
+use crate::condense::text::facts::Alarm;
+use crate::condense::text::vocabulary::Vocabulary;
 
 /// No line of progress is longer.
 const LONGEST_PROGRESS: usize = 300;
@@ -13,36 +17,40 @@ const METER_WIDTH: usize = 78;
 const ESCAPE: u8 = 0x1b;
 const BACKSPACE: u8 = 0x08;
 const SPELLED: &str = "^[[";
+/// On fewer lines than this, spelled escapes may be the values under test.
+const MANY_SPELLED: usize = 100;
 
-/// `is_relayed`: the output is a log that was fetched, perhaps by a program that spells escapes out.
-pub fn propose(rows: &[Row], is_relayed: bool, out: &mut Proposals) {
-    let spelled = is_relayed.then(|| Finder::new(SPELLED));
+pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
+    // A CI log may have been fetched by a program that spells escapes out, and a failed script may have printed one.
+    let finder = Finder::new(SPELLED);
+    let mut with_spelled = rows.iter().filter(|row| finder.find(row.text().as_bytes()).is_some());
+    let is_relayed = call.is_ci_log || (call.has_failed() && with_spelled.nth(MANY_SPELLED).is_some());
     let (mut at, mut parser) = (0, Parser::default());
     while let Some(row) = rows.get(at) {
         let start = at;
         at += 1;
-        let is_spelled = spelled.as_ref().is_some_and(|spelled| spelled.find(row.text().as_bytes()).is_some());
+        let is_spelled = is_relayed && finder.find(row.text().as_bytes()).is_some();
         if !is_spelled && memchr::memchr3(ESCAPE, b'\r', BACKSPACE, row.text().as_bytes()).is_none() {
             continue;
         }
         let printed = if is_spelled { &row.untrimmed().replace(SPELLED, "\x1b[") } else { row.untrimmed() };
-        let (mut text, mut interrupted) = redraw(without_escapes(printed, &mut parser));
-        while let Some(next) = rows.get(at).filter(|_| interrupted) {
+        let (mut text, mut is_interrupted) = redraw(without_escapes(printed, &mut parser), &call.vocabulary);
+        while is_interrupted && let Some(next) = rows.get(at) {
             let more;
-            (more, interrupted) = redraw(without_escapes(next.untrimmed(), &mut parser));
+            (more, is_interrupted) = redraw(without_escapes(next.untrimmed(), &mut parser), &call.vocabulary);
             text.push_str(&more);
             at += 1;
         }
         if at == start + 1 {
-            out.reword(Kind::OwnNoise, start, text);
+            out.reword(Kind::Escapes, start, text);
         } else {
-            out.rewrite(
-                Kind::OwnNoise,
-                start..at,
-                vec![Draft { mark: Mark::default(), ..Draft::new(text, start..at) }],
-            );
+            out.rewrite(Kind::Escapes, start..at, vec![Draft { mark: Mark::default(), ..Draft::new(text, start..at) }]);
         }
     }
+}
+
+pub fn without_colours(text: &str) -> Cow<'_, str> {
+    if text.as_bytes().contains(&ESCAPE) { without_escapes(text, &mut Parser::default()).into() } else { text.into() }
 }
 
 #[derive(Default)]
@@ -82,7 +90,9 @@ fn without_escapes(text: &str, parser: &mut Parser) -> String {
         screen.text.push_str(&rest[..plain]);
         at += plain;
         screen.is_escaped = at < text.len();
-        while let Some(&byte) = text.as_bytes().get(at).filter(|_| screen.is_escaped) {
+        while screen.is_escaped
+            && let Some(&byte) = text.as_bytes().get(at)
+        {
             parser.advance(&mut screen, byte);
             at += 1;
         }
@@ -98,7 +108,7 @@ fn without_escapes(text: &str, parser: &mut Parser) -> String {
 
 /// Resolves carriage returns. Also says whether the line's end belongs to a transfer meter, which writes itself into
 /// the middle of the body that is being received.
-fn redraw(text: String) -> (String, bool) {
+fn redraw(text: String, vocabulary: &Vocabulary) -> (String, bool) {
     let body = text.trim_end_matches('\r');
     if !body.contains('\r') {
         return (text, false);
@@ -109,7 +119,7 @@ fn redraw(text: String) -> (String, bool) {
             kept.extend([current, rest]);
             (current, last_meter, interrupted) = ("", part, rest.is_empty());
         } else if !part.trim_ascii().is_empty() {
-            if !current.is_empty() && !is_progress(current, part) {
+            if !current.is_empty() && !is_progress(current, part, vocabulary) {
                 kept.extend([current, "\r"]);
             }
             (current, interrupted) = (part, false);
@@ -120,15 +130,18 @@ fn redraw(text: String) -> (String, bool) {
 }
 
 /// Whether `old` was only there to be drawn over. Otherwise the carriage return may be a line's end, or content.
-fn is_progress(old: &str, new: &str) -> bool {
-    let is_fraction = |three: &[u8]| matches!(three, [b'0'..=b'9', b'/', b'0'..=b'9']);
-    let first_word = |text| str::split(text, |c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
+fn is_progress(old: &str, new: &str, vocabulary: &Vocabulary) -> bool {
     let looks_like_it = old.contains('%')
-        || old.as_bytes().windows(3).any(is_fraction)
+        || old.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b'/', b'0'..=b'9']))
         || old.trim_ascii_end().ends_with("...")
         || first_word(old).is_some_and(|word| first_word(new) == Some(word))
         || !old.contains(char::is_alphanumeric);
-    looks_like_it && old.len() <= LONGEST_PROGRESS && (alarm(old) != Alarm::Error || alarm(new) == Alarm::Error)
+    let hides_an_error = vocabulary.alarm(old) == Alarm::Error && vocabulary.alarm(new) != Alarm::Error;
+    looks_like_it && old.len() <= LONGEST_PROGRESS && !hides_an_error
+}
+
+fn first_word(text: &str) -> Option<&str> {
+    text.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())
 }
 
 /// What follows a row of curl's meter, which has a fixed width and no line end.
@@ -140,26 +153,27 @@ fn after_meter(part: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use super::redraw;
+    use super::{Vocabulary, without_colours};
+    use crate::table::Table;
 
-    fn without_escapes(text: &str) -> String {
-        super::without_escapes(text, &mut Default::default())
+    fn redraw(text: &str) -> String {
+        super::redraw(text.to_owned(), &Vocabulary::new(Table::builtin().lists())).0
     }
 
     #[test]
     fn colours_and_links_leave_their_text() {
-        assert_eq!(without_escapes("\x1b[1;31mred\x1b[0m\t\x1b]8;;file:///a\x1b\\é.rs\x1b]8;;\x07"), "red\té.rs");
+        assert_eq!(without_colours("\x1b[1;31mred\x1b[0m\t\x1b]8;;file:///a\x1b\\é.rs\x1b]8;;\x07"), "red\té.rs");
     }
 
     #[test]
     fn a_sequence_that_never_ends_takes_nothing_with_it() {
-        assert_eq!(without_escapes("a \x1b]0;error: no disk"), "a \x1b]0;error: no disk");
+        assert_eq!(without_colours("a \x1b]0;error: no disk"), "a \x1b]0;error: no disk");
     }
 
     #[test]
     fn only_progress_is_drawn_over() {
-        assert_eq!(redraw("10%\r50%\r100%\r   \r".into()).0, "100%");
-        assert_eq!(redraw("error: no disk\r100%".into()).0, "error: no disk\r100%");
-        assert_eq!(redraw("7,pear\r8,plum".into()).0, "7,pear\r8,plum");
+        assert_eq!(redraw("10%\r50%\r100%\r   \r"), "100%");
+        assert_eq!(redraw("error: no disk\r100%"), "error: no disk\r100%");
+        assert_eq!(redraw("7,pear\r8,plum"), "7,pear\r8,plum");
     }
 }

@@ -4,9 +4,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::condense::apply::{Row, run_of, scan};
+use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Rank, Trace, Unit};
-use crate::condense::text::alarm::{Alarm, alarm};
-use crate::condense::text::standing::{Level, level};
+use crate::condense::text::facts::Level;
 use crate::condense::text::starts_with_any;
 
 /// With no failure and this few tests, their output is what the run was for.
@@ -15,15 +15,12 @@ const FEW_TESTS: usize = 5;
 const OWN_LINES: usize = 20;
 const CRASHES: &[&str] = &["panic:", "fatal error:", "WARNING: DATA RACE"];
 
-pub fn propose(rows: &[Row], out: &mut Proposals) {
+pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     if !rows.iter().any(|row| row.is_loose() && announced(row.text()).is_some()) {
-        return scan(rows, |at| unannounced(rows, at, out));
+        return scan(rows, |at| if rows[at].is_loose() { unannounced(rows, at, call, out) } else { 1 });
     }
-    let named = |wanted: &[&str]| -> FxHashSet<&str> {
-        let verdicts = rows.iter().filter_map(|row| verdict(row.text()));
-        verdicts.filter(|(word, _)| wanted.contains(word)).map(|(_, name)| name).collect()
-    };
-    let (passed, failed, ended) = (named(&["PASS"]), named(&["FAIL"]), named(&["PASS", "FAIL", "SKIP"]));
+    let (passed, failed) = (tests_that(rows, &["PASS"]), tests_that(rows, &["FAIL"]));
+    let ended = tests_that(rows, &["PASS", "FAIL", "SKIP"]);
     let quiet = !failed.is_empty() || passed.iter().filter(|name| !name.contains('/')).count() > FEW_TESTS;
     let (mut announcements, mut printed) = (Vec::new(), Vec::new());
     let (mut current, mut unit) = (None, Unit::new(0));
@@ -39,7 +36,9 @@ pub fn propose(rows: &[Row], out: &mut Proposals) {
             }
         } else if verdict(text).is_some() || starts_with_any(text, &["ok  ", "PASS", "FAIL", "====="]) {
             current = None;
-        } else if let Some((name, announcement)) = current.filter(|_| !row.is_blank()) {
+        } else if let Some((name, announcement)) = current
+            && !row.is_blank()
+        {
             if quiet && passed.contains(name) && !failed.contains(name) && !starts_with_any(text, CRASHES) {
                 printed.push(at);
                 continue;
@@ -49,17 +48,32 @@ pub fn propose(rows: &[Row], out: &mut Proposals) {
             if failed.contains(name) {
                 out.mark(from..at + 1, Mark::of(Class::Failure).within(&unit));
             }
-            current = current.filter(|_| !starts_with_any(text, CRASHES));
+            if starts_with_any(text, CRASHES) {
+                current = None;
+            }
         }
     }
-    out.hide(Kind::Noise, announcements, Trace::Nothing);
-    out.hide(Kind::Noise, printed, Trace::Count("[{n} line{s} printed by passing tests hidden]".to_owned()));
+    out.hiding("passing tests").hide(Kind::Noise, announcements, Trace::Nothing);
+    out.hiding("their output").hide(
+        Kind::Noise,
+        printed,
+        Trace::Count("[{n} line{s} printed by passing tests hidden]".to_owned()),
+    );
+}
+
+/// The names of the tests with one of these verdicts.
+fn tests_that<'r>(rows: &'r [Row], verdicts: &[&str]) -> FxHashSet<&'r str> {
+    let all = rows.iter().filter_map(|row| verdict(row.text()));
+    all.filter(|(word, _)| verdicts.contains(word)).map(|(_, name)| name).collect()
+}
+
+fn is_result(text: &str) -> bool {
+    starts_with_any(text, &["ok  \t", "?   \t", "FAIL", "--- FAIL: "])
 }
 
 /// When one test fails, all that its package printed is shown, and a verdict follows the output of its test. What
 /// comes after the last verdict is that of passing tests, and what comes long before one probably is.
-fn unannounced(rows: &[Row], at: usize, out: &mut Proposals) -> usize {
-    let is_result = |text: &str| starts_with_any(text, &["ok  \t", "?   \t", "FAIL", "--- FAIL: "]);
+fn unannounced(rows: &[Row], at: usize, call: &Call, out: &mut Proposals) -> usize {
     let first = rows[at].text();
     // After `| tail`, the output begins among the prints.
     if !(is_result(first) || at == 0) || first.starts_with("FAIL") {
@@ -72,15 +86,16 @@ fn unannounced(rows: &[Row], at: usize, out: &mut Proposals) -> usize {
     }
     match rows.get(end).map_or("", Row::text) {
         "FAIL" if first.starts_with("--- FAIL: ") && end - start >= OWN_LINES / 2 => {
-            let is_calm = |&at: &usize| alarm(rows[at].text()) != Alarm::Error;
+            let calm = (start..end).filter(|&at| !rows[at].facts(call).is_error());
             let note = "[{n} line{s} printed by the package's later tests hidden]".to_owned();
-            out.hide(Kind::Noise, (start..end).filter(is_calm), Trace::Count(note));
+            out.hiding("what other tests printed").hide(Kind::Noise, calm, Trace::Count(note));
         }
         next if next.starts_with("--- FAIL: ") => {
             let earlier = start..end.saturating_sub(OWN_LINES).max(start);
-            let is_routine = |&at: &usize| level(rows[at].text()).is_some_and(Level::is_routine);
+            let routine =
+                earlier.clone().filter(|&at| matches!(rows[at].facts(call).level, Some(Level::Debug | Level::Info)));
             let note = "[{n} INFO or DEBUG record{s} of the package's earlier tests hidden]".to_owned();
-            out.hide(Kind::Noise, earlier.clone().filter(is_routine), Trace::Count(note));
+            out.hiding("what other tests printed").hide(Kind::Noise, routine, Trace::Count(note));
             out.mark(earlier, Mark::of(Class::Chatter));
         }
         _ => {}

@@ -5,7 +5,7 @@ use crate::condense::apply::{Row, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Trace, Unit};
 use crate::condense::origin::{Origin, origin};
-use crate::condense::text::{contains_any, is_number, is_record, split_number};
+use crate::condense::text::{contains_any, is_number, split_number};
 
 /// A Python frame quotes at most this many lines.
 const LONGEST_QUOTE: usize = 12;
@@ -20,33 +20,41 @@ struct Frame {
 }
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
+    let mut traces = Vec::new();
     scan(rows, |start| {
         let (mut frames, mut end) = (Vec::new(), start);
         while let Some(frame) = frame(&rows[end..], call) {
             end += frame.length;
             frames.push(frame);
         }
-        if !frames.is_empty() {
+        if let Some(first) = frames.first() {
             // One line says what went wrong: above the frames, or in Python's case below them.
-            let has = |at: &usize| rows.get(*at).is_some_and(|row| row.is_loose() && !row.is_blank());
-            let above = start.checked_sub(1).filter(has).unwrap_or(start);
-            let below = end + usize::from(frames[0].outermost_first && has(&end));
-            out.mark(above..below, Mark::of(Class::Failure).within(&Unit::new(0)));
+            let has_above = rows[..start].last().is_some_and(may_be_a_message);
+            let has_below = first.outermost_first && rows.get(end).is_some_and(may_be_a_message);
+            traces.push(start - usize::from(has_above)..end + usize::from(has_below));
             hide_foreign(start, &frames, out);
         }
         end - start
     });
+    match (traces.first(), traces.last()) {
+        // What a run that passed has logged is chatter, and so is what stands between its traces.
+        (Some(first), Some(last)) if call.has_passed(rows) => out.mark(first.start..last.end, Mark::of(Class::Chatter)),
+        _ => traces.into_iter().for_each(|trace| out.mark(trace, Mark::of(Class::Failure).within(&Unit::new(0)))),
+    }
+}
+
+fn may_be_a_message(row: &Row) -> bool {
+    row.is_loose() && !row.is_blank()
 }
 
 fn frame(rows: &[Row], call: &Call) -> Option<Frame> {
     let row = rows.first().filter(|row| row.is_open() && row.class() != Class::Answer)?;
     let (text, indent) = (row.text().trim_ascii_start(), row.indent());
-    if indent == 0 && is_record(text) {
-        return None;
-    }
     if let Some((place, outermost_first)) = python_place(text, indent) {
-        let is_quoted = |next: &&Row| next.is_open() && next.indent() > indent && !next.text().contains("File \"");
-        let length = 1 + rows[1..].iter().take(LONGEST_QUOTE).take_while(is_quoted).count();
+        let below = rows[1..].iter().take(LONGEST_QUOTE);
+        let length = 1 + below
+            .take_while(|next| next.is_open() && next.indent() > indent && !next.text().contains("File \""))
+            .count();
         return Some(Frame { length, origin: origin(place, "", call), outermost_first });
     }
     let next = rows.get(1).filter(|next| next.is_open());
@@ -69,8 +77,10 @@ fn python_place(text: &str, indent: usize) -> Option<(&str, bool)> {
 
 /// The JVM, .NET, JavaScript, Ruby and PHP.
 fn one_line_frame(text: &str, indent: usize, call: &Call) -> Option<Origin> {
-    let is_called = |called: &&str| indent > 0 && (called.ends_with([')', ']', '{']) || ends_in_line(called));
-    if let Some(called) = text.strip_prefix("at ").filter(is_called) {
+    if let Some(called) = text.strip_prefix("at ")
+        && indent > 0
+        && (called.ends_with([')', ']', '{']) || ends_in_line(called))
+    {
         // A JVM frame may begin with its class loader: `app//`.
         let loaded = called.split_once("//").filter(|(loader, _)| !loader.contains(['(', ':']));
         return Some(origin(called, loaded.map_or("", |(_, symbol)| symbol), call));
@@ -85,7 +95,10 @@ fn one_line_frame(text: &str, indent: usize, call: &Call) -> Option<Origin> {
 
 fn rust_frame(text: &str, indent: usize, next: &str, call: &Call) -> Option<(usize, Origin)> {
     let (number, rest) = split_number(text);
-    let symbol = rest.strip_prefix(": ").filter(|_| indent > 0 && !number.is_empty())?;
+    if indent == 0 || number.is_empty() {
+        return None;
+    }
+    let symbol = rest.strip_prefix(": ")?;
     let symbol = symbol.rsplit(" - ").next().unwrap_or(symbol).trim_start_matches('<');
     if let Some(place) = next.trim_ascii_start().strip_prefix("at ").filter(|place| ends_in_line(place)) {
         Some((2, origin(place, symbol, call)))
@@ -126,8 +139,9 @@ fn hide_foreign(start: usize, frames: &[Frame], out: &mut Proposals) {
     let (mut at, mut frames) = (start, frames.iter());
     for run in shown.chunk_by(|a, b| a == b) {
         let length: usize = frames.by_ref().take(run.len()).map(|frame| frame.length).sum();
-        if !run[0] {
-            out.hide(Kind::OwnNoise, at..at + length, Trace::Count("  [… {n} line{s} of library frames]".to_owned()));
+        if !run[0] && length > 1 {
+            let note = "  [… {n} lines of library frames]".to_owned();
+            out.hiding("library frames").hide(Kind::Frames, at..at + length, Trace::Count(note));
         }
         at += length;
     }

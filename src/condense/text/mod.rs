@@ -1,18 +1,18 @@
 //! Reading, cutting and counting text, as several stages need to. No cut can split a character.
 
-pub mod alarm;
-pub mod report;
+pub mod facts;
 pub mod standing;
 pub mod template;
 pub mod tokens;
 pub mod unusual;
-mod words;
+pub mod vocabulary;
+pub mod words;
 
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// Fewer bytes are not worth the note that would stand for them.
 const LEAST_CUT: usize = 60;
@@ -38,20 +38,10 @@ pub fn contains_any(text: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| text.contains(part))
 }
 
-/// Whether a line begins as a log's record does, with a date and a time or as JSON. Logs are the
-/// largest outputs, and this lets the shapes that are about paths pass them by.
-pub fn is_record(text: &str) -> bool {
-    matches!(
-        text.as_bytes(),
-        [b'{', b'"', ..] | [b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', _, _, b' ' | b'T', _, _, b':', ..]
-    )
-}
-
 /// Whether a word could name a file: it has a folder or an extension, and no code punctuation.
 pub fn is_path(word: &str) -> bool {
-    let fits = |byte: u8| byte > b' ' && !b"\"'`<>|;=,{}*?:".contains(&byte);
     word.len() < 400
-        && word[drive_length(word)..].bytes().all(fits)
+        && word[drive_length(word)..].bytes().all(|byte| byte > b' ' && !b"\"'`<>|;=,{}*?:".contains(&byte))
         && word.bytes().any(|byte| byte == b'/' || byte == b'.')
         && word.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
@@ -93,25 +83,27 @@ pub fn shorten(text: &str, most: usize) -> Cow<'_, str> {
     }
     let (start, end) = (head(text, most * 3 / 4), tail(text, most / 4));
     let cut = text.len() - start.len() - end.len();
-    Cow::Owned(format!("{start}[… {cut} bytes]{end}"))
+    Cow::Owned(format!("{start}[… {cut} bytes hidden]{end}"))
 }
 
 /// The parts of a line within `reach` bytes of some spans, with a note for each part that is left out.
-pub fn around(text: &str, mut spans: Vec<Range<usize>>, reach: usize, line: u64) -> String {
+pub fn around(text: &str, mut spans: Vec<Range<usize>>, reach: usize) -> String {
     spans.sort_by_key(|span| span.start);
-    spans.push(usize::MAX..usize::MAX);
     let (mut kept, mut done) = (String::new(), 0);
     for span in spans {
         let start = head(text, span.start.saturating_sub(reach)).len();
         if start > done + LEAST_CUT {
-            kept.push_str(&format!("[… {} bytes of line {line}]", start - done));
+            kept.push_str(&format!("[… {} bytes hidden]", start - done));
             done = start;
         }
-        let end = head(text, span.end.saturating_add(reach)).len().max(done);
+        let end = head(text, span.end + reach).len().max(done);
         kept.push_str(&text[done..end]);
         done = end;
     }
-    kept
+    match text.len() - done {
+        rest if rest > LEAST_CUT => format!("{kept}[… {rest} bytes hidden]"),
+        _ => kept + &text[done..],
+    }
 }
 
 /// Words separated by single spaces.
@@ -124,15 +116,9 @@ pub fn fill_count(note: &str, count: u64) -> String {
     note.replace("{n}", &count.to_string()).replace("{s}", if count == 1 { "" } else { "s" })
 }
 
-/// Whether every word of the old lines is in one of the new. Words that touch an escape such as `\n` do not count.
-pub fn keeps_words<'t>(old: impl IntoIterator<Item = &'t str>, new: impl IntoIterator<Item = &'t str>) -> bool {
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '\\')
-            .filter(|word| !word.is_empty() && !word.contains('\\'))
-    }
-    let kept: FxHashSet<&str> =
-        new.into_iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric())).collect();
-    old.into_iter().flat_map(words).all(|word| kept.contains(word))
+/// The runs of ASCII letters and digits.
+pub fn plain_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 /// The same in every run, unlike the standard hash.
@@ -152,10 +138,4 @@ pub fn gather<K: Hash + Eq + Clone, T>(items: impl IntoIterator<Item = (K, T)>) 
         groups[at].1.push(item);
     }
     groups
-}
-
-/// The value that occurs most often; the earliest wins a tie.
-pub fn commonest<K: Hash + Eq + Clone>(values: impl IntoIterator<Item = K>) -> Option<(K, usize)> {
-    let groups = gather(values.into_iter().map(|value| (value, ())));
-    groups.into_iter().rev().map(|(value, all)| (value, all.len())).max_by_key(|(_, count)| *count)
 }

@@ -1,15 +1,17 @@
 //! Reduces a line to its template: the text with every number, id and time taken out.
 
-use super::hash;
 use super::unusual::Cell;
+use super::{hash, head};
 
 /// Only this much of a line and this many of its fields are compared.
 const MOST_BYTES: usize = 2000;
 const MOST_FIELDS: usize = 20;
 const MOST_WORDS: usize = 12;
+const UNITS: [&str; 15] =
+    ["ns", "us", "ms", "s", "sec", "secs", "seconds", "B", "kB", "KB", "KiB", "MB", "MiB", "GB", "bytes"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum FieldKind {
     Number,
     /// A duration or a size.
     Measure,
@@ -23,7 +25,7 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub cell: Cell,
-    pub kind: Kind,
+    pub kind: FieldKind,
 }
 
 pub fn template_of(text: &str) -> u64 {
@@ -32,19 +34,16 @@ pub fn template_of(text: &str) -> u64 {
 
 /// The same for lines that say one thing about different files, names or values.
 pub fn gist_of(text: &str) -> u64 {
-    let is_plain = |word: &&[u8]| {
-        let word = word.strip_suffix(b":").or(word.strip_suffix(b",")).or(word.strip_suffix(b".")).unwrap_or(word);
-        word.iter().all(u8::is_ascii_alphabetic)
-    };
-    let words = text.as_bytes()[..text.len().min(MOST_BYTES)].split(|&byte| byte == b' ');
-    words.filter(|word| !word.is_empty()).filter(is_plain).take(MOST_WORDS).fold(0, |gist, word| hash((gist, word)))
+    let words = head(text, MOST_BYTES).split(' ').map(|word| word.trim_end_matches([':', ',', '.']));
+    let plain = words.filter(|word| !word.is_empty() && word.chars().all(char::is_alphabetic));
+    plain.take(MOST_WORDS).fold(0, |gist, word| hash((gist, word)))
 }
 
 /// Returns the template's hash, and appends the fields that were taken out.
 pub fn read(text: &str, fields: &mut Vec<Field>) -> u64 {
     let bytes = &text.as_bytes()[..text.len().min(MOST_BYTES)];
     let (mut template, mut literal, mut at, mut count) = (0, 0, 0, 0);
-    while let Some(skip) = next_digit(&bytes[at..]) {
+    while let Some(skip) = bytes[at..].iter().position(u8::is_ascii_digit) {
         let digit = at + skip;
         let letters = bytes[literal..digit].iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
         let start = digit - letters;
@@ -67,19 +66,6 @@ pub fn read(text: &str, fields: &mut Vec<Field>) -> u64 {
         (literal, at) = (end, end);
     }
     hash((template, &bytes[literal..]))
-}
-
-/// Looks at eight bytes at a time, since most of a line is not digits.
-fn next_digit(bytes: &[u8]) -> Option<usize> {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let (words, rest) = bytes.as_chunks::<8>();
-    let in_words = words.iter().enumerate().find_map(|(index, word)| {
-        // A digit is a byte that this leaves below ten, so that adding 0x76 does not reach its top bit.
-        let offsets = u64::from_le_bytes(*word) ^ (EACH * 0x30);
-        let digits = !(((offsets & (EACH * 0x7f)) + EACH * 0x76) | offsets) & (EACH * 0x80);
-        (digits != 0).then(|| index * 8 + digits.trailing_zeros() as usize / 8)
-    });
-    in_words.or_else(|| Some(words.len() * 8 + rest.iter().position(u8::is_ascii_digit)?))
 }
 
 /// A field runs over letters and digits, and over punctuation that stands between two digits.
@@ -120,38 +106,21 @@ fn field(bytes: &[u8], start: usize, end: usize) -> Field {
     let (unit, after) = (&text[used..], &bytes[end..]);
     let next_word = || after.strip_prefix(b" ").and_then(|rest| rest.split(|byte| !byte.is_ascii_alphabetic()).next());
     let kind = match unit {
-        _ if used == 0 => Kind::Id,
-        [] if after.starts_with(b"%") || after.starts_with(b" of ") => Kind::Progress,
-        [] if next_word().is_some_and(is_unit) => Kind::Measure,
-        [] => Kind::Number,
-        [b'/', total @ ..] if total.iter().all(u8::is_ascii_digit) => Kind::Progress,
-        _ if is_unit(unit) => Kind::Measure,
-        _ if unit.windows(4).any(|clock| clock[0] == b':' && clock[3] == b':') => Kind::Time,
-        _ => Kind::Id,
+        _ if used == 0 => FieldKind::Id,
+        [] if after.starts_with(b"%") || after.starts_with(b" of ") => FieldKind::Progress,
+        [] if next_word().is_some_and(is_unit) => FieldKind::Measure,
+        [] => FieldKind::Number,
+        [b'/', total @ ..] if total.iter().all(u8::is_ascii_digit) => FieldKind::Progress,
+        _ if is_unit(unit) => FieldKind::Measure,
+        _ if unit.windows(4).any(|clock| clock[0] == b':' && clock[3] == b':') => FieldKind::Time,
+        _ => FieldKind::Id,
     };
-    let value = if matches!(kind, Kind::Id | Kind::Time) { f32::NAN } else { value };
+    let value = if matches!(kind, FieldKind::Id | FieldKind::Time) { f32::NAN } else { value };
     Field { cell: Cell { key: hash(text) as u32, value }, kind }
 }
 
 fn is_unit(word: &[u8]) -> bool {
-    matches!(
-        word,
-        b"ns"
-            | b"us"
-            | b"ms"
-            | b"s"
-            | b"sec"
-            | b"secs"
-            | b"seconds"
-            | b"B"
-            | b"kB"
-            | b"KB"
-            | b"KiB"
-            | b"MB"
-            | b"MiB"
-            | b"GB"
-            | b"bytes"
-    )
+    UNITS.iter().any(|unit| unit.as_bytes() == word)
 }
 
 #[cfg(test)]

@@ -59,8 +59,9 @@ pub fn find(rows: usize, cell: impl Fn(usize) -> Cell, found: &mut Vec<usize>) {
         found.extend(rare.take(MOST_PER_COLUMN).flat_map(|(_, group)| group.iter().take(each)));
         // A value that is not rare but is not the rule either is worth one look.
         found.extend(groups.iter().take(MOST_PER_COLUMN).map(|(_, group)| group[0]));
-        let first_of = |key: &u32| (0..rows).find(|&row| cell(row).key == *key);
-        found.extend(usual.iter().filter(|_| usual.len() <= FEW_VALUES).filter_map(first_of));
+        if usual.len() <= FEW_VALUES {
+            found.extend(usual.iter().filter_map(|key| (0..rows).find(|&row| cell(row).key == *key)));
+        }
     } else if let Some((low, high)) = usual_range(&sample) {
         let odd = (0..rows).filter(|&row| !(low..=high).contains(&cell(row).value));
         let mut odd: Vec<_> = odd.map(|row| (cell(row).value, row)).collect();

@@ -1,16 +1,16 @@
-//! The order in which rows get what room there is.
+//! The order in which the rows of one class get what room there is.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::condense::apply::{Form, Row, pieces};
+use super::rare::rare_rows;
+use crate::condense::apply::{Row, pieces};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Rank, Unit};
-use crate::condense::text::alarm::Alarm;
-use crate::condense::text::report::is_routine;
-use crate::condense::text::template::{gist_of, template_of};
-use crate::condense::text::{hash, head};
+use crate::condense::text::facts::Alarm;
+use crate::condense::text::hash;
+use crate::condense::text::template::gist_of;
 
 /// How far from either end, as `inward` counts, a row is at the edge.
 const EDGE: usize = 8;
@@ -18,15 +18,10 @@ const CONTEXT_BEFORE: usize = 2;
 const CONTEXT_AFTER: usize = 4;
 /// This many lines above a failure may say what led to it.
 const LAST_WORDS: usize = 5;
-/// This many errors of a template get their context.
-const WITH_CONTEXT: usize = 2;
-/// In a CI log, a line from the start is worth one in this many of those before a verdict.
-const SET_UP: usize = 4;
-/// Before a verdict, more lines of one template than this do not count, and no more than this many lines are of use.
-const MOST_ALIKE: usize = 5;
-const FARTHEST: usize = 300;
+/// This many errors of a kind, and the lines around them, come before the other lines.
+const FIRST_OF_A_KIND: usize = 2;
 const MESSAGE_LINES: usize = 3;
-/// Added to the order of a failure for each earlier one with its cause.
+/// Added to the order of a failure for each earlier one with its cause, up to a thousand of them.
 const REPEATED: usize = Unit::LATE / 1024;
 
 /// Strongest first.
@@ -34,11 +29,13 @@ const REPEATED: usize = Unit::LATE / 1024;
 pub enum Ground {
     Intent,
     Edge,
+    Once,
     LastWords,
     Error,
     Outline,
     Rare,
     Context,
+    RepeatedError,
     Rest,
 }
 
@@ -47,70 +44,55 @@ impl Ground {
     pub fn share(self) -> usize {
         match self {
             Self::Intent | Self::Rest => 100,
-            Self::Edge => 30,
             Self::Outline => 50,
             Self::Error => 35,
+            Self::Edge | Self::Once => 30,
             Self::Rare => 25,
-            Self::LastWords | Self::Context => 20,
+            Self::LastWords | Self::Context | Self::RepeatedError => 20,
         }
     }
 }
 
 pub struct Claim {
     pub ground: Ground,
-    order: usize,
+    pub order: usize,
     pub rows: Range<usize>,
     /// The rows are a whole unit, and so can stand between two gaps.
-    pub whole: bool,
+    pub is_whole: bool,
 }
 
-/// The end usually holds the verdict, so it gets a larger part than the start.
-fn inward(at: usize, length: usize) -> usize {
-    (at * 3).min((length - 1 - at) * 2)
-}
-
-/// In a CI log the cause comes just before a verdict, and the start is mostly set-up.
-fn before_verdicts(rows: &[Row], members: &[usize], place: &mut [Option<usize>]) {
-    let (mut distance, mut below, mut seen) = (0, rows.len(), FxHashMap::<u64, usize>::default());
-    for (index, &at) in members.iter().enumerate().rev() {
-        let is_verdict = |row: &Row| row.class() == Class::Failure && row.unit().is_none();
-        if rows[at + 1..below].iter().any(is_verdict) {
-            distance = 0;
-            seen.clear();
-        }
-        let mut is_flood = false;
-        if distance < FARTHEST && !rows[at].is_blank() {
-            let count = seen.entry(template_of(rows[at].text())).or_default();
-            *count += 1;
-            is_flood = *count > MOST_ALIKE;
-        }
-        distance += usize::from(!is_flood);
-        place[at] = Some((if is_flood { FARTHEST } else { distance }).min(index * SET_UP));
-        below = at;
+impl Claim {
+    pub fn new(ground: Ground, order: usize, rows: Range<usize>) -> Self {
+        Self { ground, order, rows, is_whole: false }
     }
 }
 
-/// The claims of the rows at these positions, strongest first. `is_large` says which units have to be split.
+/// The end usually holds the verdict, so it gets a larger part than the start.
+pub fn inward(at: usize, length: usize) -> usize {
+    (at * 3 + 1).min((length - 1 - at) * 2)
+}
+
+/// The claims of the rows at these positions. `is_large` says which units have to be split.
 pub fn claims(rows: &[Row], members: &[usize], call: &Call, is_large: impl Fn(Range<usize>) -> bool) -> Vec<Claim> {
     let mut place = vec![None; rows.len()];
-    let is_set_up = call.is_wrapped() && members.first().is_some_and(|&at| rows[at].class() == Class::Chatter);
-    let rare = if is_set_up {
-        before_verdicts(rows, members, &mut place);
-        vec![false; rows.len()]
-    } else {
-        members.iter().enumerate().for_each(|(index, &at)| place[at] = Some(inward(index, members.len())));
-        rare_rows(rows, members)
-    };
-    let mut claims = Claims { rows, rare, is_set_up, all: Vec::new(), seen: FxHashMap::default() };
+    for (index, &at) in members.iter().enumerate() {
+        place[at] = Some(inward(index, members.len()));
+    }
+    let first_error = rows.iter().position(|row| is_error(row, call)).unwrap_or(rows.len());
+    let mut claims =
+        Claims { rows, call, rare: rare_rows(rows, members), first_error, all: Vec::new(), seen: FxHashMap::default() };
     for piece in pieces(rows) {
         let Some(position) = piece.clone().find_map(|at| place[at]) else { continue };
         let Some(unit) = rows[piece.start].unit() else {
             claims.of_row(piece.start, position);
-            if rows.get(piece.end).is_some_and(|next| next.class() == Class::Failure && place[piece.end].is_none()) {
-                claims.add(Ground::LastWords, position, piece.end.saturating_sub(LAST_WORDS)..piece.end, false);
+            if let Some(next) =
+                rows.get(piece.end).filter(|next| next.class() == Class::Failure && place[piece.end].is_none())
+                && claims.met("last words", gist_of(next.text())) < FIRST_OF_A_KIND
+            {
+                claims.add(Ground::LastWords, position, piece.end.saturating_sub(LAST_WORDS)..piece.end);
             }
             if position <= EDGE {
-                claims.add(Ground::Edge, position, piece, false);
+                claims.add(Ground::Edge, position, piece);
             }
             continue;
         };
@@ -121,145 +103,110 @@ pub fn claims(rows: &[Row], members: &[usize], call: &Call, is_large: impl Fn(Ra
             claims.of_unit(piece, order);
         }
     }
-    claims.all.sort_unstable_by_key(|claim| (claim.ground, claim.order, claim.rows.start, claim.rows.end));
     claims.all
 }
 
 struct Claims<'r, 'a> {
     rows: &'r [Row<'a>],
-    rare: Vec<bool>,
-    /// The rows are a CI log's chatter, in which what is merely unusual does not explain a failure.
-    is_set_up: bool,
+    call: &'r Call<'r>,
+    rare: Vec<Rank>,
+    first_error: usize,
     all: Vec<Claim>,
-    /// How often each kind of message, and each failure's cause, has been met.
-    seen: FxHashMap<u64, usize>,
+    /// How often each kind of title, error or cause has been met.
+    seen: FxHashMap<(&'static str, u64), usize>,
 }
 
 impl Claims<'_, '_> {
-    fn add(&mut self, ground: Ground, order: usize, rows: Range<usize>, whole: bool) {
-        self.all.push(Claim { ground, order, rows, whole });
+    fn add(&mut self, ground: Ground, order: usize, rows: Range<usize>) {
+        self.all.push(Claim::new(ground, order, rows));
     }
 
-    fn met(&mut self, key: u64) -> usize {
-        let count = self.seen.entry(key).or_default();
+    fn add_whole(&mut self, ground: Ground, order: usize, rows: Range<usize>) {
+        self.all.push(Claim { ground, order, rows, is_whole: true });
+    }
+
+    /// Says how often this has been met before.
+    fn met(&mut self, what: &'static str, key: u64) -> usize {
+        let count = self.seen.entry((what, key)).or_default();
         *count += 1;
         *count - 1
     }
 
     fn repeats_of_cause(&mut self, piece: Range<usize>) -> usize {
-        if self.rows[piece.start].class() != Class::Failure {
+        let title = &self.rows[piece.start];
+        if title.class() != Class::Failure {
             return 0;
         }
-        let messages = self.rows[piece.clone()].iter().filter(|row| row.rank() != Rank::Outline && is_error(row));
+        let messages = self.rows[piece].iter().filter(|row| row.rank() != Rank::Outline && is_error(row, self.call));
         let gists: Vec<u64> = messages.map(|row| gist_of(row.text())).collect();
-        self.met(if gists.is_empty() { gist_of(self.rows[piece.start].text()) } else { hash(gists) })
+        self.met("cause", if gists.is_empty() { gist_of(title.text()) } else { hash(gists) })
     }
 
     fn of_unit(&mut self, piece: Range<usize>, order: usize) {
-        let rows = &self.rows[piece.clone()];
-        // A header is of no use without a hunk, and comes with the first that is kept.
-        let leads_on = |next: &Row| next.unit().and_then(|unit| unit.needs.as_ref()).is_some();
-        let is_header = rows[0].is_rigid() && !leads_on(&rows[0]) && self.rows.get(piece.end).is_some_and(leads_on);
-        if is_header {
+        let (all, rows) = (self.rows, &self.rows[piece.clone()]);
+        // A file's header is of no use without a hunk, and comes with the first that is kept.
+        if rows[0].is_rigid() && !rows[0].is_in_a_hunk() && all.get(piece.end).is_some_and(Row::is_in_a_hunk) {
             return;
         }
         if rows.iter().any(Row::is_wanted) {
-            self.add(Ground::Intent, order, piece.clone(), true);
+            self.add_whole(Ground::Intent, order, piece.clone());
         }
         if rows.iter().any(|row| row.rank() == Rank::Unusual) {
-            self.add(Ground::Rare, order, piece.clone(), true);
+            self.add_whole(Ground::Rare, order, piece.clone());
         }
-        for at in piece.clone().filter(|&at| self.rows[at].rank() == Rank::Outline) {
-            self.add(Ground::Outline, order, at..at + 1, true);
+        for at in piece.clone().filter(|&at| all[at].rank() == Rank::Outline) {
+            self.add_whole(Ground::Outline, order, at..at + 1);
         }
         // A failure that does not fit still says what its cause was, unless an earlier one has.
-        let says_why = |&at: &usize| self.rows[at].class() == Class::Failure && is_error(&self.rows[at]);
-        let messages: Vec<usize> = piece.clone().skip(1).filter(says_why).take(MESSAGE_LINES).collect();
-        if self.met(messages.iter().fold(1, |key, &at| hash((key, self.rows[at].untrimmed())))) == 0 {
-            messages.into_iter().for_each(|at| self.add(Ground::Error, order, at..at + 1, true));
+        let messages =
+            piece.clone().skip(1).filter(|&at| all[at].class() == Class::Failure && is_error(&all[at], self.call));
+        let messages: Vec<usize> = messages.take(MESSAGE_LINES).collect();
+        if self.met("message", messages.iter().fold(0, |key, &at| hash((key, all[at].untrimmed())))) == 0 {
+            messages.into_iter().for_each(|at| self.add_whole(Ground::Error, order, at..at + 1));
         }
-        self.add(Ground::Rest, order, piece, true);
+        self.add_whole(Ground::Rest, order, piece);
     }
 
     fn of_row(&mut self, at: usize, order: usize) {
         let (row, alone) = (&self.rows[at], at..at + 1);
-        if !self.is_set_up || order < FARTHEST {
-            self.add(Ground::Rest, order, alone.clone(), false);
-        }
+        self.add(Ground::Rest, order, alone.clone());
         if row.is_wanted() {
-            self.add(Ground::Intent, order, alone.clone(), false);
+            self.add(Ground::Intent, order, alone.clone());
         }
-        if row.rank() == Rank::Outline {
-            let counts = row.class() == Class::Failure || self.is_set_up;
-            let repeats = if counts { self.met(!gist_of(row.text())) } else { 0 };
-            if self.is_set_up && repeats >= WITH_CONTEXT {
-                return;
-            }
-            return self.add(Ground::Outline, order.min(REPEATED - 1) + repeats.min(1000) * REPEATED, alone, false);
+        if row.rank() == Rank::Outline || row.alike() > 0 {
+            let repeats = if row.class() == Class::Failure { self.met("title", gist_of(row.text())) } else { 0 };
+            return self.add(Ground::Outline, order.min(REPEATED - 1) + repeats.min(1000) * REPEATED, alone);
         }
-        if row.alike() > 0 && !self.is_set_up {
-            return self.add(Ground::Outline, order, alone, false);
+        let rank = row.rank().max(self.rare[at]);
+        if rank == Rank::Once {
+            // What happened just before the first error is the likeliest cause of it.
+            self.add(Ground::Once, self.first_error.checked_sub(at).unwrap_or(at), alone.clone());
         }
-        let is_rare = (row.rank() == Rank::Unusual && !self.is_set_up) || self.rare[at];
-        if is_rare {
-            self.add(Ground::Rare, order, alone.clone(), false);
+        if rank >= Rank::Unusual {
+            self.add(Ground::Rare, order, alone.clone());
         }
         // In an answer, "error" is only a word of the text.
-        let level = if row.class() == Class::Answer { Alarm::None } else { row.alarm() };
-        if (level == Alarm::None && !is_error(row)) || is_routine(row.text()) {
+        let alarm = if row.class() == Class::Answer { Alarm::None } else { row.facts(self.call).alarm };
+        if alarm == Alarm::None {
             return;
         }
-        let repeats = self.met(gist_of(row.text()));
-        if self.is_set_up && repeats >= WITH_CONTEXT {
-            return;
-        }
+        let repeats = self.met("error", gist_of(row.text()));
         let order = order + repeats * Unit::LATE;
-        if level == Alarm::Warning && !is_error(row) {
-            return self.add(Ground::Rare, order + Unit::LATE, alone, false);
-        }
-        self.add(Ground::Error, order, alone, false);
-        if repeats < WITH_CONTEXT {
-            let around = at.saturating_sub(CONTEXT_BEFORE)..(at + CONTEXT_AFTER + 1).min(self.rows.len());
-            self.add(Ground::Context, order, around, false);
+        if alarm == Alarm::Warning {
+            self.add(Ground::Rare, order + Unit::LATE, alone);
+        } else if repeats < FIRST_OF_A_KIND {
+            self.add(Ground::Error, order, alone);
+            self.add(
+                Ground::Context,
+                order,
+                at.saturating_sub(CONTEXT_BEFORE)..(at + CONTEXT_AFTER + 1).min(self.rows.len()),
+            );
+        } else {
+            self.add(Ground::RepeatedError, order, alone);
         }
     }
 }
 
-fn is_error(row: &Row) -> bool {
-    row.class() != Class::Answer && (row.text().starts_with("E  ") || row.alarm() == Alarm::Error)
-}
-
-/// Rows made of words that the others do not use, or that break a refrain. In prose none stands out.
-fn rare_rows(rows: &[Row], members: &[usize]) -> Vec<bool> {
-    const SLOTS: u64 = 1 << 15;
-    let words = |&at: &usize| {
-        let is_judged = *rows[at].form() == Form::Line && !rows[at].is_rigid();
-        let words = head(if is_judged { rows[at].text() } else { "" }, 300)
-            .as_bytes()
-            .split(|byte| b" \t\":=,();".contains(byte));
-        let is_plain =
-            |word: &&[u8]| word.len() > 1 && word.iter().all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
-        words.filter(is_plain).map(|word| (hash(word) % SLOTS) as usize)
-    };
-    let mut uses = vec![0u8; SLOTS as usize];
-    members.iter().flat_map(words).for_each(|word| uses[word] = uses[word].saturating_add(1));
-    let few = (2 + members.len() / 500).min(20) as u8;
-    let scores: Vec<usize> = members.iter().map(|at| words(at).filter(|&word| uses[word] <= few).count()).collect();
-    let usual = *scores.clone().select_nth_unstable(scores.len() * 9 / 10).1;
-    let mut rare = vec![false; rows.len()];
-    for (&at, score) in members.iter().zip(scores) {
-        // Source and prose are full of rare words, and islands of them would only be confetti.
-        let stands_out = score > usual * 2 && (usual == 0 || rows[at].class() == Class::Chatter);
-        rare[at] = stands_out || (usual == 0 && breaks_a_refrain(rows, at));
-    }
-    rare
-}
-
-/// Whether the rows next to this one all end in one word, such as `done`, and it does not.
-fn breaks_a_refrain(rows: &[Row], at: usize) -> bool {
-    let ending = |at: usize| rows.get(at).and_then(|row| row.text().rsplit(' ').next());
-    [[-1, -2, -3], [1, 2, 3]].iter().any(|steps| {
-        let [first, second, third] = steps.map(|step| ending(at.checked_add_signed(step)?));
-        first.is_some() && first != ending(at) && first == second && first == third
-    })
+fn is_error(row: &Row, call: &Call) -> bool {
+    row.class() != Class::Answer && row.facts(call).is_error()
 }

@@ -5,58 +5,81 @@ use std::rc::Rc;
 use regex::bytes::Regex;
 
 use super::compiled::Compiled;
-use super::matcher::Grams;
+use super::matcher::{Armed, Grams};
 use crate::condense::apply::{Row, scan};
-use crate::condense::edit::{Change, Proposals};
+use crate::condense::call::Call;
+use crate::condense::edit::{Change, Kind, Proposals};
 use crate::table::format::Heading;
 
-pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Proposals) {
-    // A later rule reads what an earlier one has left of the line, as when a job's name comes before a task's.
-    let mut lifted: Vec<usize> = Vec::new();
+/// One rule of a format, at work on a window.
+struct Lifter<'l> {
+    format: &'l Compiled,
+    rule: &'l Heading,
+    armed: Armed<'l>,
+    /// For each row, how much the earlier rules have taken off it, as when a job's name comes before a task's.
+    lifted: &'l mut [usize],
+}
+
+pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, call: &Call, out: &mut Proposals) {
+    let mut lifted = Vec::new();
     for format in formats {
         for (matcher, rule) in &format.headings {
             let Some(armed) = matcher.within(grams) else { continue };
             lifted.resize(rows.len(), 0);
-            let (mut title, mut next, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
-            scan(rows, |start| {
-                let line = |at: usize| rows.get(at).filter(|row| format.may_edit(row))?.text().get(lifted[at]..);
-                let Some((text, regex)) = line(start).and_then(|text| Some((text, armed.regex_for(text)?))) else {
-                    return 1;
-                };
-                let Some(first) = prefix(text, regex) else { return 1 };
-                entitle(text, regex, rule, &mut title);
-                let same = |at| {
-                    let (other, length) = line(at).and_then(|other| Some((other, prefix(other, regex)?)))?;
-                    let is_constant = !rule.title.contains('$') || other.get(..length) == text.get(..first);
-                    (is_constant || entitle(other, regex, rule, &mut next) == title).then_some(length)
-                };
-                lengths.clear();
-                lengths.extend([first].into_iter().chain((start + 1..).map_while(same)));
-                let heading: Option<Rc<str>> = (!title.is_empty()).then(|| String::from_utf8_lossy(&title).into());
-                out.because(&format.id).edits.reserve(lengths.len());
-                for (at, &length) in (start..).zip(&lengths).filter(|_| lengths.len() >= rule.min) {
-                    // Patterns see a line without its trailing blanks, so the blank after a bare prefix is still there.
-                    let bare = lifted[at] + length == rows[at].text().len();
-                    let length = if bare { rows[at].untrimmed().len() - lifted[at] } else { length };
-                    lifted[at] += length;
-                    out.edit(format.kind(), Change::Unprefix { at, length, heading: heading.clone() });
-                }
-                lengths.len()
-            });
+            let mut lifter = Lifter { format, rule, armed, lifted: &mut lifted };
+            scan(rows, |start| lifter.lift(rows, start, call, out).unwrap_or(1));
         }
+    }
+}
+
+impl Lifter<'_> {
+    /// Lifts the prefix that the rows from `start` on share, and says how many they are.
+    fn lift(&mut self, rows: &[Row], start: usize, call: &Call, out: &mut Proposals) -> Option<usize> {
+        let first = rows[start].text().get(self.lifted[start]..)?;
+        let regex = self.armed.regex_for(first)?;
+        let first_prefix = &first[..prefix(first, regex)?];
+        let title = entitle(first, regex, self.rule);
+        let mut edits: Vec<(Kind, usize)> = Vec::new();
+        for (row, &lifted) in rows[start..].iter().zip(&self.lifted[start..]) {
+            let (Some(kind), Some(text)) = (self.format.rewording(row, call), row.text().get(lifted..)) else { break };
+            let Some(length) = prefix(text, regex) else { break };
+            let is_constant = !self.rule.title.contains('$') || text.get(..length) == Some(first_prefix);
+            if !is_constant && entitle(text, regex, self.rule) != title {
+                break;
+            }
+            // Patterns see a line without its trailing blanks, so the blank after a bare prefix is still there.
+            edits.push((kind, if length == text.len() { row.untrimmed().len() - lifted } else { length }));
+        }
+        if edits.len() >= self.rule.min {
+            let heading: Option<Rc<str>> = (!title.is_empty()).then(|| String::from_utf8_lossy(&title).into());
+            for (at, &(kind, length)) in (start..).zip(&edits) {
+                self.lifted[at] += length;
+                // A heading that holds all the words of the prefix loses nothing.
+                let is_whole =
+                    heading.as_ref().is_some_and(|heading| heading.contains(first_prefix.trim_end_matches([':', ' '])));
+                let kind = if is_whole && kind != Kind::Custom { Kind::Layout } else { kind };
+                out.by(&self.format.author).edit(kind, Change::Unprefix { at, length, heading: heading.clone() });
+            }
+        }
+        Some(edits.len())
     }
 }
 
 /// Where the line's prefix ends.
 fn prefix(text: &str, regex: &Regex) -> Option<usize> {
-    regex.find(text.as_bytes()).filter(|found| found.start() == 0).map(|found| found.end())
+    regex
+        .find(text.as_bytes())
+        .filter(|found| found.start() == 0 && text.is_char_boundary(found.end()))
+        .map(|found| found.end())
 }
 
-/// Writes the heading that the line belongs under.
-fn entitle<'t>(text: &str, regex: &Regex, rule: &Heading, title: &'t mut Vec<u8>) -> &'t [u8] {
-    title.clear();
-    if let Some(found) = regex.captures(text.as_bytes()) {
-        found.expand(rule.title.as_bytes(), title);
+/// The heading that the line belongs under.
+fn entitle(text: &str, regex: &Regex, rule: &Heading) -> Vec<u8> {
+    let mut title = Vec::new();
+    if !rule.title.is_empty()
+        && let Some(found) = regex.captures(text.as_bytes())
+    {
+        found.expand(rule.title.as_bytes(), &mut title);
     }
     title
 }

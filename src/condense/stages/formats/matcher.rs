@@ -1,15 +1,20 @@
 //! Runs a table's patterns as cheaply as it can: not at all when their literal text is absent.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::Input;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::util::syntax;
 
 use crate::condense::apply::{Row, bytes_in};
 use crate::table::line_pattern::{ByteSet, Pattern};
 
 /// With more lines than this, sorting patterns by their first and last bytes pays.
 const MANY_LINES: usize = 300;
+const LARGEST_TESTER: usize = 1 << 20;
 
 /// What a window's lines hold, roughly, to rule out hundreds of needles in one pass: every byte, and
 /// a superset of the four-byte sequences at even offsets.
@@ -36,16 +41,6 @@ impl Grams {
         Self { seen, bytes: ByteSet::of((0..=255).filter(|&byte| bytes[usize::from(byte)])), rows: rows.len() }
     }
 
-    /// Knows only whether there are tabs, which is quick to find out.
-    pub fn rough(rows: &[Row]) -> Self {
-        let has_tabs = rows.iter().any(|row| memchr::memchr(b'\t', row.untrimmed().as_bytes()).is_some());
-        Self {
-            seen: vec![true],
-            bytes: ByteSet::of((0..=255).filter(|&byte| has_tabs || byte != b'\t')),
-            rows: rows.len(),
-        }
-    }
-
     fn slot(gram: [u8; 4], size: usize) -> usize {
         // Only letters keep their low bits, or the numbers in a log would fill every slot.
         let gram = u32::from_le_bytes(gram);
@@ -64,11 +59,35 @@ impl Grams {
 pub struct Matcher {
     pattern: Pattern,
     regex: OnceCell<Option<Regex>>,
+    /// Only says whether a line matches, for which it takes a fraction of the time and memory to compile.
+    tester: OnceCell<Option<Box<Tester>>>,
+}
+
+struct Tester {
+    automaton: DFA,
+    cache: RefCell<Cache>,
+}
+
+impl Tester {
+    fn new(pattern: &Pattern) -> Option<Self> {
+        let syntax = syntax::Config::new().unicode(pattern.unicode).utf8(false);
+        let states = thompson::Config::new()
+            .which_captures(WhichCaptures::None)
+            .utf8(false)
+            .nfa_size_limit(Some(LARGEST_TESTER));
+        let automaton = DFA::builder().syntax(syntax).thompson(states).build(&pattern.source).ok()?;
+        Some(Self { cache: RefCell::new(automaton.create_cache()), automaton })
+    }
+
+    fn is_match(&self, text: &str) -> Option<bool> {
+        let found = self.automaton.try_search_fwd(&mut self.cache.borrow_mut(), &Input::new(text).earliest(true));
+        Some(found.ok()?.is_some())
+    }
 }
 
 impl Matcher {
     pub fn new(pattern: Pattern) -> Self {
-        Self { pattern, regex: OnceCell::new() }
+        Self { pattern, regex: OnceCell::new(), tester: OnceCell::new() }
     }
 
     /// The matcher made ready for one window; nothing if no line of it can match.
@@ -81,20 +100,33 @@ impl Matcher {
         (!finders.is_empty() || self.pattern.needles.is_empty()).then_some(Armed { matcher: self, finders })
     }
 
-    /// The regular expression, if it has a chance on this text.
+    /// Every match holds one of these, unless there are none.
+    pub fn needles(&self) -> &[String] {
+        &self.pattern.needles
+    }
+
+    /// The regular expression, if it matches this text.
     pub fn regex_for(&self, text: &str) -> Option<&Regex> {
-        let needles = &self.pattern.needles;
-        (needles.is_empty() || needles.iter().any(|needle| text.contains(needle))).then(|| self.regex()).flatten()
+        if self.is_match(text) { self.regex() } else { None }
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        self.regex_for(text).is_some_and(|regex| regex.is_match(text.as_bytes()))
+        let needles = &self.pattern.needles;
+        (needles.is_empty() || needles.iter().any(|needle| text.contains(needle))) && self.test(text)
     }
 
     /// A pattern that parses can still be too large to compile. It then matches nothing.
     pub fn regex(&self) -> Option<&Regex> {
-        let build = || RegexBuilder::new(&self.pattern.source).unicode(self.pattern.unicode).build().ok();
-        self.regex.get_or_init(build).as_ref()
+        self.regex
+            .get_or_init(|| RegexBuilder::new(&self.pattern.source).unicode(self.pattern.unicode).build().ok())
+            .as_ref()
+    }
+
+    /// The whole engine decides where the tester cannot, as at the boundary of a Unicode word.
+    fn test(&self, text: &str) -> bool {
+        let tester = self.tester.get_or_init(|| Tester::new(&self.pattern).map(Box::new));
+        let answer = tester.as_ref().and_then(|tester| tester.is_match(text));
+        answer.unwrap_or_else(|| self.regex().is_some_and(|regex| regex.is_match(text.as_bytes())))
     }
 }
 
@@ -104,22 +136,26 @@ pub struct Armed<'m> {
 }
 
 impl Armed<'_> {
-    /// The regular expression, if it has a chance on this text.
+    /// Whether the text begins and ends as a match does, and holds a needle.
     #[inline]
-    pub fn regex_for(&self, text: &str) -> Option<&Regex> {
+    pub fn has_a_chance(&self, text: &str) -> bool {
         let Pattern { first, last, .. } = &self.matcher.pattern;
         let ends = text.as_bytes().first().zip(text.as_bytes().last());
         if ends.map_or(!self.finders.is_empty(), |(start, end)| !first.has(*start) || !last.has(*end)) {
-            return None;
+            return false;
         }
-        let holds = |finder: &Finder| finder.find(text.as_bytes()).is_some();
         // Once compiled, the expression itself is quicker than a search for each of many needles.
-        let direct = self.finders.is_empty() || (self.finders.len() > 2 && self.matcher.regex.get().is_some());
-        (direct || self.finders.iter().any(holds)).then(|| self.matcher.regex()).flatten()
+        let is_direct = self.finders.is_empty() || (self.finders.len() > 2 && self.matcher.tester.get().is_some());
+        is_direct || self.finders.iter().any(|finder| finder.find(text.as_bytes()).is_some())
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        self.regex_for(text).is_some_and(|regex| regex.is_match(text.as_bytes()))
+        self.has_a_chance(text) && self.matcher.test(text)
+    }
+
+    /// The regular expression, if it matches this text.
+    pub fn regex_for(&self, text: &str) -> Option<&Regex> {
+        if self.is_match(text) { self.matcher.regex() } else { None }
     }
 
     /// The length of a match at the start of the text.

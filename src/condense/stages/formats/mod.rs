@@ -1,6 +1,7 @@
 //! Finds the table's formats that apply to an output, and proposes what they say.
 
 mod compiled;
+mod explains;
 mod headings;
 mod matcher;
 mod noise;
@@ -11,9 +12,11 @@ mod sections;
 pub use parts::Parts;
 pub use sections::OpenSection;
 
-use crate::condense::apply::{Form, Row};
-use crate::condense::call::Call;
-use crate::condense::edit::{Class, Kind, Mark, Proposals, Reason, Trace};
+use std::rc::Rc;
+
+use crate::condense::apply::Row;
+use crate::condense::call::{Call, Moment};
+use crate::condense::edit::{Author, Class, Kind, Mark, Proposals, Trace};
 use crate::condense::text::shorten;
 use crate::table::format::{Format, JsonRule, Rest};
 use crate::table::{builtin, format_index};
@@ -47,20 +50,34 @@ impl Formats {
         self.loaded.iter().filter(|format| format.outer == outer && format.applies(call)).collect()
     }
 
-    /// Begins a window: takes off the prefixes of a log that wraps other tools' output.
-    pub fn unwrap(&mut self, rows: &[Row], call: &Call, out: &mut Proposals) {
-        if call.is_wrapped() {
-            // Most of the lines will go unread, so they are not indexed.
-            self.grams = Grams::rough(rows);
-        } else {
-            self.load(rows, call);
-            recognise(self.loaded.iter_mut().filter(|format| format.outer), rows, &self.grams, call);
+    /// Says whether the window is part of a log that wraps other tools' output, and was not picked out of one.
+    pub fn begin_window(&mut self, rows: &[Row], call: &Call) -> bool {
+        self.load(rows, call);
+        recognise(self.loaded.iter_mut().filter(|format| format.outer), rows, &self.grams, call);
+        !self.layer(call, true).is_empty() && (!call.is_selection() || call.is_ci_log)
+    }
+
+    /// The texts by which the steps of a CI log begin and end. `None` if some step has no such text.
+    pub fn landmarks(&self, call: &Call) -> Option<Vec<&str>> {
+        let mut landmarks = Vec::new();
+        for part in self.layer(call, true).into_iter().flat_map(|format| &format.parts) {
+            for matcher in
+                [&part.start, &part.key, &part.end, &part.title, &part.passed, &part.failed].into_iter().flatten()
+            {
+                if matcher.needles().is_empty() {
+                    return None;
+                }
+                landmarks.extend(matcher.needles().iter().map(String::as_str));
+            }
         }
-        let outer = self.layer(call, true);
-        if !outer.is_empty() {
-            call.note_wrapped();
-        }
-        headings::propose(rows, &outer, &self.grams, out);
+        landmarks.sort_unstable();
+        landmarks.dedup();
+        Some(landmarks)
+    }
+
+    /// Takes off the prefixes of a log that wraps other tools' output.
+    pub fn unwrap(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
+        headings::propose(rows, &self.layer(call, true), &self.grams, call, out);
     }
 
     pub fn outer_parts(&self, rows: &[Row], call: &Call, parts: &mut Parts, out: &mut Proposals) {
@@ -69,31 +86,35 @@ impl Formats {
 
     /// Comes before the headings, since a line's prefix may say which part it is of.
     pub fn inner_parts(&mut self, rows: &[Row], call: &Call, parts: &mut Parts, out: &mut Proposals) {
-        if call.is_wrapped() || rows.iter().any(Row::is_reworded) {
+        // Taking out an escape can join the pieces of a text that a format looks for.
+        if rows.iter().any(|row| row.is_reworded() && row.has_escapes()) {
             self.load(rows, call);
         }
         recognise(self.loaded.iter_mut().filter(|format| format.is_early()), rows, &self.grams, call);
-        parts.propose(rows, &self.layer(call, false), &self.grams, call, out);
+        // Where lines went unread, so may the one that says that a part failed.
+        if call.moment != Moment::Overflow || !rows.iter().any(|row| row.is_gap() && row.is_blank()) {
+            parts.propose(rows, &self.layer(call, false), &self.grams, call, out);
+        }
     }
 
     /// A prefix hides the start of a line from everything else, so it comes off first.
     pub fn lift_headings(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
-        headings::propose(rows, &self.layer(call, false), &self.grams, out);
+        headings::propose(rows, &self.layer(call, false), &self.grams, call, out);
     }
 
     /// What the formats say about the objects of an API's reply.
-    pub fn boilerplate(&self, call: &Call) -> Vec<(&Reason, &JsonRule)> {
-        self.active(call).into_iter().flat_map(|format| format.json.iter().map(|rule| (&format.id, rule))).collect()
+    pub fn boilerplate(&self, call: &Call) -> Vec<(&Rc<Author>, &JsonRule)> {
+        self.active(call).into_iter().flat_map(|format| format.json.iter().map(|rule| (&format.author, rule))).collect()
     }
 
     /// Keeping comes first and binds every format, so that a failing test's own output is never another tool's noise.
     pub fn protect(&mut self, rows: &[Row], call: &Call, open: &mut Option<OpenSection>, out: &mut Proposals) {
-        // A document's decoded text may hold what the window did not.
-        if rows.iter().any(|row| row.is_open() && matches!(row.form(), Form::Made(_))) {
-            self.load(rows, call);
-        }
         recognise(self.loaded.iter_mut(), rows, &self.grams, call);
-        sections::protect(rows, &self.active(call), &self.grams, open, out);
+        sections::protect(rows, &self.active(call), &self.grams, call, open, out);
+    }
+
+    pub fn protect_explanations(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
+        explains::propose(rows, &self.active(call), &self.grams, call, out);
     }
 
     pub fn remove_sections(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
@@ -105,7 +126,7 @@ impl Formats {
     }
 
     pub fn replace(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
-        replace::propose(rows, &self.active(call), &self.grams, out);
+        replace::propose(rows, &self.active(call), &self.grams, call, out);
     }
 
     pub fn classify_rest(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
@@ -126,15 +147,18 @@ impl Formats {
     /// Proposes `width`, `head` and `tail`, which speak of the output as a whole.
     pub fn limit(&self, rows: &[Row], call: &Call, out: &mut Proposals) {
         for format in self.active(call) {
-            let out = out.because(&format.id);
-            let governs = |&at: &usize| rows[at].class() != Class::Answer || format.owns_answers;
+            if format.head.is_none() && format.tail.is_none() && format.width.is_none() {
+                continue;
+            }
+            let governed = (0..rows.len()).filter(|&at| rows[at].class() != Class::Answer || format.owns_answers);
+            out.by(&Author::new(&format.id, None));
             if format.head.is_some() || format.tail.is_some() {
                 let middle = format.head.unwrap_or(0)..rows.len().saturating_sub(format.tail.unwrap_or(0));
-                out.hide(Kind::OwnNoise, middle.filter(governs), Trace::Gap);
+                out.hide(Kind::Custom, governed.clone().filter(|at| middle.contains(at)), Trace::Gap);
             }
             let Some(width) = format.width else { continue };
-            for at in (0..rows.len()).filter(governs).filter(|&at| rows[at].text().len() > width) {
-                out.reword(Kind::OwnNoise, at, shorten(rows[at].untrimmed(), width));
+            for at in governed.filter(|&at| rows[at].text().len() > width) {
+                out.reword(Kind::Custom, at, shorten(rows[at].untrimmed(), width));
             }
         }
     }
@@ -144,25 +168,31 @@ impl Formats {
         if self.alone {
             return;
         }
-        let is_on = |format: &Format| !call.table.is_off(&format.id);
         if !std::mem::replace(&mut self.started, true) {
-            let layered = call.table.layered_formats().iter().filter(|format| is_on(format));
+            let layered = call.table.layered_formats().iter().filter(|format| !call.table.is_off(&format.id));
             self.loaded.extend(layered.map(|format| Compiled::new(format.clone(), true)));
         }
-        let holds = |text: &str, needle: &[u8]| memchr::memmem::find(text.as_bytes(), needle).is_some();
-        // In a few lines, looking for the needle costs less than decoding a format for nothing.
-        let held = |needle: &[u8]| {
-            self.grams.may_hold(needle) && (rows.len() > FEW_LINES || rows.iter().any(|row| holds(row.text(), needle)))
-        };
-        let commanded = |needle| call.commands.iter().any(|command| holds(command, needle));
         for entry in format_index::entries(builtin::FORMAT_INDEX) {
-            let possible = entry.detect_needles().any(held) || entry.command_needles().any(commanded);
-            if possible && !self.loaded.iter().any(|format| format.id.as_bytes() == entry.id) {
-                let format = entry.decode(builtin::FORMAT_BODIES).filter(is_on);
+            if self.loaded.iter().any(|format| format.id.as_bytes() == entry.id) {
+                continue;
+            }
+            let is_possible = entry.detect_needles().any(|needle| self.may_hold(rows, needle))
+                || entry.command_needles().any(|needle| call.commands.iter().any(|command| holds(command, needle)));
+            if is_possible {
+                let format = entry.decode(builtin::FORMAT_BODIES).filter(|format| !call.table.is_off(&format.id));
                 self.loaded.extend(format.map(|format| Compiled::new(format, false)));
             }
         }
     }
+
+    /// In a few lines, looking for the needle costs less than decoding a format for nothing.
+    fn may_hold(&self, rows: &[Row], needle: &[u8]) -> bool {
+        self.grams.may_hold(needle) && (rows.len() > FEW_LINES || rows.iter().any(|row| holds(row.text(), needle)))
+    }
+}
+
+fn holds(text: &str, needle: &[u8]) -> bool {
+    memchr::memmem::find(text.as_bytes(), needle).is_some()
 }
 
 #[cfg(test)]
@@ -186,7 +216,7 @@ mod tests {
             let tried = |pattern: &&Pattern| {
                 let matcher = Matcher::new((*pattern).clone());
                 let armed = matcher.within(&grams);
-                armed.is_some_and(|armed| status.lines().any(|line| armed.regex_for(line).is_some()))
+                armed.is_some_and(|armed| status.lines().any(|line| armed.has_a_chance(line)))
             };
             let commanded = |pattern: &&Pattern| {
                 pattern.needles.is_empty() || pattern.needles.iter().any(|needle| "git status".contains(needle))

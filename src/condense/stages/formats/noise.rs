@@ -1,16 +1,22 @@
 //! What formats say about single lines: `fold`, `last`, `drop` and `only`.
 
+use rustc_hash::FxHashSet;
+
 use super::compiled::{Compiled, Fold};
-use super::matcher::{Grams, Set, arm};
+use super::matcher::{Grams, Set, arm, holds};
 use crate::condense::apply::Row;
-use crate::condense::edit::{Draft, Proposals, Trace};
-use crate::condense::text::fill_count;
+use crate::condense::edit::{Draft, Kind, Proposals, Trace};
+use crate::condense::text::{fill_count, plain_words};
 
 /// A list is wrapped so that the budget can cut between its lines.
-const ITEMS_PER_LINE: usize = 40;
+const ITEMS_PER_LINE: usize = 20;
+/// What is under a heading is indented this much deeper.
+const INDENT: usize = 2;
 
 struct Rule<'m> {
     format: &'m Compiled,
+    /// The position of its format, by which the rows of that tool are looked up.
+    index: usize,
     action: Action<'m>,
 }
 
@@ -20,92 +26,177 @@ enum Action<'m> {
     Fold(&'m Fold),
 }
 
+/// The rule that a row has met.
+#[derive(Clone, Copy)]
+struct Meeting {
+    rule: usize,
+    /// The row only goes with a match, as its heading does, and is not counted.
+    is_companion: bool,
+}
+
 pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Proposals) {
-    let (rules, met) = meetings(rows, formats, grams);
+    let (rules, mut met) = meetings(rows, formats, grams, out);
     if met.iter().all(Option::is_none) {
         return;
     }
+    add_companions(rows, &rules, &mut met);
     let mut groups = vec![Vec::new(); rules.len()];
-    // The folds whose group is not empty, and whether one of them ends at the next line that is no noise.
-    let (mut folding, mut pending) = (Vec::<usize>::new(), false);
-    for at in 0..rows.len() {
+    // The folds whose group is not empty, and whether one of them may end at the next line that is no noise.
+    let (mut folding, mut is_pending) = (Vec::<usize>::new(), false);
+    let mut heading = None;
+    for (at, row) in rows.iter().enumerate() {
         // A count under one heading must not include the lines under the next.
-        let closes = at > 0 && rows[at].heading() != rows[at - 1].heading();
-        let leads_in = || met.get(at + 1).copied().flatten().is_some_and(|next| rules[next].takes_above(&rows[at]));
+        let closes = !row.is_blank() && std::mem::replace(&mut heading, row.heading()) != row.heading();
         // Neighbours are lines with only noise between them.
-        if closes || (pending && met[at].is_none() && !rows[at].is_blank() && !leads_in()) {
-            pending = false;
-            let ends =
-                |rule: &mut usize| matches!(rules[*rule].action, Action::Fold(fold) if closes || !fold.rule.total);
+        if closes || (is_pending && met[at].is_none() && (!row.is_blank() || row.is_gap())) {
+            is_pending = false;
             folding.sort_unstable();
-            for rule in folding.extract_if(.., ends) {
-                rules[rule].settle(rows, &std::mem::take(&mut groups[rule]), out);
+            for rule in folding.extract_if(.., |rule| closes || !rules[*rule].is_a_total()) {
+                rules[rule].settle(rows, &std::mem::take(&mut groups[rule]), &met, out);
             }
         }
-        if let Some(rule) = met[at] {
+        if let Some(Meeting { rule, .. }) = met[at] {
             if groups[rule].is_empty() && matches!(rules[rule].action, Action::Fold(_)) {
                 folding.push(rule);
             }
             groups[rule].push(at);
-            pending = true;
+            is_pending = true;
         }
     }
-    groups.iter().zip(&rules).for_each(|(group, rule)| rule.settle(rows, group, out));
+    groups.iter().zip(&rules).for_each(|(group, rule)| rule.settle(rows, group, &met, out));
 }
 
 /// The rules in the order in which they are tried, and for each row the first that it meets.
-fn meetings<'m>(rows: &[Row], formats: &[&'m Compiled], grams: &Grams) -> (Vec<Rule<'m>>, Vec<Option<usize>>) {
+fn meetings<'m>(
+    rows: &[Row],
+    formats: &[&'m Compiled],
+    grams: &Grams,
+    out: &mut Proposals,
+) -> (Vec<Rule<'m>>, Vec<Option<Meeting>>) {
     let (mut rules, mut patterns) = (Vec::new(), Vec::new());
-    for &format in formats {
+    for (index, &format) in formats.iter().enumerate() {
         let folds = format.folds.iter().map(|fold| (&fold.pattern, Action::Fold(fold)));
         let lasts = format.last.iter().map(|pattern| (pattern, Action::Last));
         for (pattern, action) in folds.chain(lasts).chain(format.drop.iter().map(|pattern| (pattern, Action::Drop))) {
             patterns.push((rules.len(), pattern));
-            rules.push(Rule { format, action });
+            rules.push(Rule { format, index, action });
         }
     }
     let (patterns, only) = (Set::new(patterns, grams), arm(formats.iter().flat_map(|format| &format.only), grams));
-    let others = formats.iter().find(|format| !format.only.is_empty()).map(|&format| {
-        rules.push(Rule { format, action: Action::Drop });
+    let others = formats.iter().position(|format| !format.only.is_empty()).map(|index| {
+        rules.push(Rule { format: formats[index], index, action: Action::Drop });
         rules.len() - 1
     });
-    let first = |row: &Row| {
-        let may_edit = |&rule: &usize| rules[rule].format.may_edit(row) && !row.is_wanted();
-        let unlisted = || others.filter(|rule| may_edit(rule) && !only.is_match(row.text()));
-        patterns.find(row.text(), may_edit).copied().or_else(unlisted)
-    };
-    let met = rows.iter().map(first).collect();
+    let foreign: Vec<Vec<bool>> = formats.iter().map(|format| foreign_rows(rows, format, grams)).collect();
+    let has_layered = formats.iter().any(|format| format.layered);
+    let mut met = Vec::with_capacity(rows.len());
+    for (at, row) in rows.iter().enumerate() {
+        let applies = |&rule: &usize| {
+            let Rule { format, index, .. } = rules[rule];
+            format.may_edit(row) && !row.is_wanted() && foreign[index].get(at) != Some(&true)
+        };
+        let rule = patterns
+            .find(row.text(), applies)
+            .copied()
+            .or_else(|| others.filter(|rule| applies(rule) && !only.is_match(row.text())));
+        met.push(rule.map(|rule| Meeting { rule, is_companion: false }));
+        // The applier refuses this, and so `--why` can tell the author of a format what stood in its way.
+        if has_layered
+            && (row.is_exact() || row.is_protected() || row.is_wanted())
+            && let Some(&rule) = patterns.find(row.text(), |&rule| {
+                rules[rule].format.layered && !rules[rule].format.may_edit(row) || row.is_wanted()
+            })
+        {
+            out.by(&rules[rule].format.author).hide(Kind::Noise, [at], Trace::Nothing);
+        }
+    }
     (rules, met)
 }
 
+/// For each row, whether it stands outside of every run of the tool. Empty if the format does not say where one ends.
+fn foreign_rows(rows: &[Row], format: &Compiled, grams: &Grams) -> Vec<bool> {
+    let Some(until) = &format.until else { return Vec::new() };
+    let (from, until) = (format.from.as_ref().and_then(|from| from.within(grams)), until.within(grams));
+    let mut foreign = Vec::with_capacity(rows.len());
+    for run in rows.split_inclusive(|row| holds(&until, row)) {
+        let has_an_end = run.last().is_some_and(|row| holds(&until, row));
+        let start = match run.iter().position(|row| holds(&from, row)) {
+            Some(start) => start,
+            // A filter may have cut off the start of a run, or the end of the only one.
+            None if has_an_end || foreign.is_empty() => 0,
+            None => run.len(),
+        };
+        foreign.extend((0..run.len()).map(|at| at < start));
+    }
+    foreign
+}
+
+/// Gives each fold the lines above its matches that go with them, and the headings that would be left empty.
+fn add_companions(rows: &[Row], rules: &[Rule], met: &mut [Option<Meeting>]) {
+    let mut below: Option<usize> = None;
+    for (at, row) in rows.iter().enumerate().rev().filter(|(_, row)| !row.is_blank()) {
+        if met[at].is_none()
+            && let Some(next) = below
+            && let Some(Meeting { rule, .. }) = met[next]
+            && let Action::Fold(fold) = rules[rule].action
+            && rules[rule].format.may_edit(row)
+        {
+            let is_above = next == at + 1 && fold.above.as_ref().is_some_and(|above| above.is_match(row.text()));
+            let may_head = rows[next].indent() == row.indent() + INDENT
+                && fold.heading.as_ref().is_some_and(|heading| heading.is_match(row.text()));
+            let mut under = (next..rows.len())
+                .filter(|&at| !rows[at].is_blank())
+                .take_while(|&at| rows[at].indent() > row.indent());
+            let is_a_match = met[next].is_some_and(|meeting| !meeting.is_companion);
+            if (is_above && is_a_match)
+                || (may_head && under.all(|at| met[at].is_some_and(|meeting| meeting.rule == rule)))
+            {
+                met[at] = Some(Meeting { rule, is_companion: true });
+            }
+        }
+        below = Some(at);
+    }
+}
+
 impl Rule<'_> {
-    fn takes_above(&self, row: &Row) -> bool {
-        matches!(self.action, Action::Fold(Fold { above: Some(above), .. }) if above.is_match(row.text()))
+    fn is_a_total(&self) -> bool {
+        matches!(self.action, Action::Fold(fold) if fold.rule.total)
     }
 
-    fn settle(&self, rows: &[Row], group: &[usize], out: &mut Proposals) {
-        let Some((_, earlier)) = group.split_last() else { return };
-        let (kind, out) = (self.format.kind(), out.because(&self.format.id));
+    fn settle(&self, rows: &[Row], group: &[usize], met: &[Option<Meeting>], out: &mut Proposals) {
+        let Some((&last, earlier)) = group.split_last() else { return };
+        let kind = self.format.kind(&rows[last]);
         let fold = match self.action {
-            Action::Drop => return out.hide(kind, group.iter().copied(), Trace::Nothing),
-            Action::Last => return out.hide(kind, earlier.iter().copied(), Trace::Nothing),
-            Action::Fold(fold) if group.len() < fold.rule.min => return,
+            Action::Drop => return out.by(&self.format.author).hide(kind, group.iter().copied(), Trace::Nothing),
+            Action::Last => return out.by(&self.format.author).hide(kind, earlier.iter().copied(), Trace::Nothing),
             Action::Fold(fold) => fold,
         };
-        let above = group.iter().filter_map(|at| at.checked_sub(1)).filter(|&at| self.takes_above(&rows[at]));
-        out.hide(kind, above, Trace::Nothing);
-        if !fold.rule.note.contains("{items}") {
-            return out.hide(kind, group.iter().copied(), Trace::Count(fold.rule.note.clone()));
+        let (companions, matches): (Vec<usize>, Vec<usize>) =
+            group.iter().partition(|&&at| met[at].is_some_and(|meeting| meeting.is_companion));
+        if matches.len() < fold.rule.min {
+            return;
         }
-        for part in group.chunks(ITEMS_PER_LINE) {
-            let item = |&at: &usize| {
-                let found = fold.pattern.regex()?.captures(rows[at].text().as_bytes())?;
-                Some(String::from_utf8_lossy(found.iter().skip(1).flatten().next()?.as_bytes()))
-            };
-            let items: Vec<_> = part.iter().filter_map(item).collect();
-            let between = if items.iter().any(|item| item.contains(' ')) { ", " } else { " " };
-            let text = fill_count(&fold.rule.note, part.len() as u64).replace("{items}", &items.join(between));
-            out.rewrite(kind, part.iter().copied(), vec![Draft::new(text, part.iter().copied())]);
+        out.by(&fold.author).hide(kind, companions, Trace::Nothing);
+        if !fold.rule.note.contains("{items}") {
+            return out.hide(kind, matches, Trace::Count(fold.rule.note.clone()));
+        }
+        for part in matches.chunks(ITEMS_PER_LINE) {
+            let items: Vec<String> = part.iter().filter_map(|&at| item(fold, &rows[at])).collect();
+            let text = fill_count(&fold.rule.note, part.len() as u64).replace("{items}", &items.join(", "));
+            // A list that has every word of its lines is only a layout.
+            let held: FxHashSet<&str> = plain_words(&text).collect();
+            let is_whole = part.iter().flat_map(|&at| plain_words(rows[at].text())).all(|word| held.contains(word));
+            out.rewrite(
+                if is_whole { Kind::Layout } else { kind },
+                part.iter().copied(),
+                vec![Draft::new(text, part.iter().copied())],
+            );
         }
     }
+}
+
+/// The first group of the fold's pattern that took part in the match.
+fn item(fold: &Fold, row: &Row) -> Option<String> {
+    let found = fold.pattern.regex()?.captures(row.text().as_bytes())?;
+    Some(String::from_utf8_lossy(found.iter().skip(1).flatten().next()?.as_bytes()).into_owned())
 }

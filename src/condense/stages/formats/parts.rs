@@ -8,13 +8,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::compiled::{Compiled, Part as Rule};
 use super::matcher::{Armed, Grams, Set, arm, holds};
 use crate::condense::apply::Row;
-use crate::condense::call::Call;
-use crate::condense::edit::{Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
-use crate::condense::text::report::opens_a_report;
+use crate::condense::call::{Call, Moment};
+use crate::condense::edit::{Author, Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
+use crate::condense::text::facts::Facts;
 use crate::condense::text::{abridge, fill_count};
 
 /// Parts with fewer lines than this besides their first are as short as their names.
 const LEAST_BODY: usize = 4;
+/// Outside of a CI log, a part with fewer lines stays: the reader may have run it for them.
+const LEAST_LINES: usize = 16;
+const NOISE: &str = "steps that passed";
 /// A failed part with fewer lines may only pass on the verdict of an earlier one.
 const MERE_GATE: usize = 40;
 const LONGEST_NAME: usize = 60;
@@ -40,7 +43,7 @@ struct Part {
     failed: bool,
     /// A line says that it passed.
     passed: bool,
-    /// Something follows that would not, had it not ended well.
+    /// A later step ran, so this one passed.
     is_followed: bool,
 }
 
@@ -68,13 +71,13 @@ impl Parts {
             let mut gone = vec![false; rows.len()];
             let readers: Vec<_> = (0..format.parts.len()).map(|kind| self.read(rows, format, kind, grams)).collect();
             for reader in readers {
-                let is_due = self.failed.contains(&format.id) || call.is_overflowing;
+                let is_due = self.failed.contains(&format.id) || call.moment == Moment::Overflow;
                 let passed = if is_due { reader.passed(rows, format, call, self) } else { Vec::new() };
                 self.sum_up(rows, format, reader.rule, passed, &mut gone, out);
                 let titles = reader.parts.iter().filter(|part| format.outer && !part.name.is_empty());
                 for &at in titles.filter_map(|part| part.rows.first()) {
                     if !gone[at] && reader.rule.title.is_none() && holds(&reader.start, &rows[at]) {
-                        out.mark_one(at, Mark::default().ranked(Rank::Outline).within(&Unit::new(0)));
+                        out.mark_one(at, Mark::default().ranked(Rank::Outline).protected().within(&Unit::new(0)));
                     }
                 }
             }
@@ -85,7 +88,7 @@ impl Parts {
     pub fn catch_up(&mut self, rows: &[Row], out: &mut Proposals) {
         for (reason, lines, note) in self.late.drain(..) {
             let within = (0..rows.len()).filter(|&at| lines.contains(&rows[at].extent().0));
-            out.because(&reason).hide(Kind::OwnNoise, within, Trace::Summary(note));
+            out.by(&Author::new(&reason, Some(NOISE))).hide(Kind::Passed, within, Trace::Summary(note));
         }
     }
 
@@ -95,9 +98,14 @@ impl Parts {
         reader.parts.extend(self.open.remove(&key));
         reader.current = reader.parts.len().checked_sub(1);
         if reader.current.is_some() || reader.start.is_some() || reader.key.is_some() || reader.failed.is_some() {
-            rows.iter().enumerate().filter(|(_, row)| row.is_open()).for_each(|(at, row)| reader.take(at, row));
+            // A gap that has no name stands for lines of this part that went unread.
+            for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_open() || is_unread(row)) {
+                reader.take(at, row);
+            }
         }
-        if let Some(part) = reader.current.filter(|_| reader.rule.key.is_none()).map(|at| &reader.parts[at]) {
+        if reader.rule.key.is_none()
+            && let Some(part) = reader.current.map(|at| &reader.parts[at])
+        {
             self.open.insert(key, Part { rows: Vec::new(), name: part.name.clone(), ..*part });
         }
         if reader.has_failed && !self.failed.contains(&format.id) {
@@ -116,9 +124,12 @@ impl Parts {
         gone: &mut [bool],
         out: &mut Proposals,
     ) {
-        passed.iter_mut().for_each(|part| part.rows.retain(|&at| !gone[at] && format.may_edit(&rows[at])));
+        for part in &mut passed {
+            part.rows.retain(|&at| !gone[at] && (format.may_edit(&rows[at]) || is_unread(&rows[at])));
+        }
         let window = rows.first().map_or(0, |row| row.extent().0);
-        passed.retain(|part| !part.rows.is_empty() || part.first_line < window);
+        let least = if format.outer { 1 } else { LEAST_LINES };
+        passed.retain(|part| part.rows.len() >= least || part.first_line < window);
         let mut reach = 0;
         let stand_together = |a: &Part, b: &Part| {
             reach = a.rows.last().map_or(reach, |last| reach.max(last + 1));
@@ -128,7 +139,8 @@ impl Parts {
         for run in passed.chunk_by(stand_together) {
             let mut hidden: Vec<usize> = run.iter().flat_map(|part| part.rows.iter().copied()).collect();
             let is_late = run[0].first_line < window;
-            if !is_late && hidden.iter().filter(|&&at| !rows[at].is_blank()).nth(run.len() + LEAST_BODY - 1).is_none() {
+            let is_short = hidden.iter().filter(|&&at| !rows[at].is_blank()).count() < run.len() + LEAST_BODY;
+            if is_short && !is_late && !hidden.iter().any(|&at| is_unread(&rows[at])) {
                 continue;
             }
             if rule.key.is_some() {
@@ -141,9 +153,13 @@ impl Parts {
             if is_late {
                 self.late.push((format.id.clone(), run[0].first_line..window, note.clone()));
             }
-            out.because(&format.id).hide(format.kind(), hidden, Trace::Summary(note));
+            out.by(&Author::new(&format.id, Some(NOISE))).hide(Kind::Passed, hidden, Trace::Summary(note));
         }
     }
+}
+
+fn is_unread(row: &Row) -> bool {
+    row.is_gap() && row.is_blank()
 }
 
 fn note(wording: &str, run: &[Part]) -> String {
@@ -191,10 +207,15 @@ impl<'m> Reader<'m> {
             if self.rule.key.is_some() {
                 self.current = self.keyed(row);
             }
-            return self.current.into_iter().for_each(|current| self.parts[current].rows.push(at));
+            if let Some(current) = self.current {
+                self.parts[current].rows.push(at);
+            }
+            return;
         }
         if holds(&self.end, row) {
-            if let Some(current) = self.current.take().filter(|_| self.rule.key.is_none()) {
+            if let Some(current) = self.current.take()
+                && self.rule.key.is_none()
+            {
                 self.parts[current].passed |= holds(&self.passed, row);
             }
             self.open.clear();
@@ -203,7 +224,9 @@ impl<'m> Reader<'m> {
         if self.rule.key.is_some() {
             self.current = self.keyed(row);
         } else if let Some(name) = named(&self.start, row) {
-            self.current.into_iter().for_each(|current| self.parts[current].is_followed = true);
+            if let Some(current) = self.current {
+                self.parts[current].is_followed = true;
+            }
             is_a_member = !name.is_empty() || self.rule.title.is_some();
             self.current = Some(self.begin(name, row));
         }
@@ -248,25 +271,38 @@ impl<'m> Reader<'m> {
         }
         let failing: usize = self.parts.iter().filter(|part| part.failed).map(|part| part.rows.len()).sum();
         let is_wary = if format.outer { self.has_failed && failing < MERE_GATE } else { !is_stated };
-        let has_passed = |(at, part): &(usize, &Part)| {
-            let is_last = self.rule.key.is_none() && self.current == Some(*at);
-            let has_ended = match is_stated {
-                true => part.passed && (!is_last || format.outer),
-                false if self.rule.key.is_some() => call.has_ended,
-                false => part.is_followed || (is_last && format.outer && call.has_ended),
+        let mut passed = Vec::new();
+        for (at, part) in self.parts.iter().enumerate() {
+            let is_last = self.rule.key.is_none() && self.current == Some(at);
+            let has_ended = if is_stated {
+                part.passed && (!is_last || format.outer)
+            } else if self.rule.key.is_some() {
+                call.has_ended()
+            } else {
+                part.is_followed || (is_last && format.outer && call.has_ended())
             };
-            let bare = |row: &Row| self.key.as_ref().and_then(|key| key.length(row.text())).unwrap_or_default();
-            let reports = |&at: &usize| rows[at].text().get(bare(&rows[at])..).is_some_and(opens_a_report);
             let has_failed = part.failed || self.failed_names.contains(&part.name);
-            has_ended && !has_failed && !(is_wary && part.rows.iter().any(reports))
-        };
-        self.parts.iter().enumerate().filter(has_passed).map(|(_, part)| part.clone()).collect()
+            if has_ended
+                && !has_failed
+                && !(is_wary && part.rows.iter().any(|&at| self.opens_a_report(&rows[at], call)))
+            {
+                passed.push(part.clone());
+            }
+        }
+        passed
+    }
+
+    fn opens_a_report(&self, row: &Row, call: &Call) -> bool {
+        match self.key.as_ref().and_then(|key| row.text().get(key.length(row.text())?..)) {
+            Some(bare) => Facts::of(bare, &call.vocabulary).opens_a_report(),
+            None => row.facts(call).opens_a_report(),
+        }
     }
 }
 
 /// If the row matches, the first group that took part; empty if none did.
 fn named(armed: &Option<Armed>, row: &Row) -> Option<String> {
-    let regex = armed.as_ref().filter(|armed| armed.is_match(row.text()))?.regex_for(row.text())?;
+    let regex = armed.as_ref()?.regex_for(row.text())?;
     let group = regex.captures(row.text().as_bytes())?.iter().skip(1).flatten().next();
     let name = String::from_utf8_lossy(group.map_or(&[], |group| group.as_bytes()));
     Some(abridge(name.trim(), LONGEST_NAME))

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use super::compiled::Compiled;
 use super::matcher::Grams;
 use crate::condense::apply::Row;
-use crate::condense::edit::{Kind, Proposals};
+use crate::condense::call::Call;
+use crate::condense::edit::Proposals;
 
-pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Proposals) {
+pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, call: &Call, out: &mut Proposals) {
     let mut rules = Vec::new();
     for format in formats {
         rules.extend(format.replacements.iter().map(|(matcher, with)| (format, matcher, matcher.within(grams), with)));
@@ -17,16 +18,19 @@ pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Pro
     }
     for (at, row) in rows.iter().enumerate() {
         let mut text = Cow::Borrowed(row.text());
-        for (format, matcher, armed, with) in rules.iter().filter(|(format, ..)| format.may_reword(row)) {
+        for (format, matcher, armed, with) in &rules {
             let regex = match &text {
                 Cow::Borrowed(text) => armed.as_ref().and_then(|armed| armed.regex_for(text)),
                 // What the window held says nothing about text that a rule has written.
                 Cow::Owned(text) => matcher.regex_for(text),
             };
-            if let Some(Cow::Owned(changed)) = regex.map(|regex| regex.replace_all(text.as_bytes(), with.as_bytes())) {
+            let Some((regex, kind)) = regex.and_then(|regex| Some((regex, format.rewording(row, call)?))) else {
+                continue;
+            };
+            if let Cow::Owned(changed) = regex.replace_all(text.as_bytes(), with.as_bytes()) {
                 text = Cow::Owned(String::from_utf8_lossy(changed.trim_ascii_end()).into_owned());
                 let blanks = &row.untrimmed()[row.text().len()..];
-                out.because(&format.id).reword(Kind::OwnNoise, at, [&text, blanks].concat());
+                out.by(&format.author).reword(kind, at, [&text, blanks].concat());
             }
         }
     }

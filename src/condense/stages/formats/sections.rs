@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::compiled::{Compiled, Section};
 use super::matcher::{Armed, Grams, Set, arm, holds};
 use crate::condense::apply::{Row, scan};
+use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
-use crate::condense::text::alarm::{Alarm, alarm};
 use crate::table::format::SectionAction;
 
 /// A failure or an answer that had not ended when its window did.
@@ -29,6 +29,7 @@ pub fn protect(
     rows: &[Row],
     formats: &[&Compiled],
     grams: &Grams,
+    call: &Call,
     open: &mut Option<OpenSection>,
     out: &mut Proposals,
 ) {
@@ -37,8 +38,8 @@ pub fn protect(
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_open()) {
         if keep.is_match(row.text()) {
             // The name of a step is kept too, but must not take a failure's claim on the budget.
-            let class = if alarm(row.text()) == Alarm::Error { Class::Failure } else { Class::Unknown };
-            out.mark_one(at, Mark::of(class).ranked(Rank::Outline));
+            let class = if row.facts(call).is_error() { Class::Failure } else { Class::Unknown };
+            out.mark_one(at, Mark::of(class).ranked(Rank::Outline).protected());
         } else if answer.is_match(row.text()) {
             out.mark_one(at, Mark::of(Class::Answer).settled());
         }
@@ -49,8 +50,8 @@ pub fn protect(
         let Some(first) = resumed.as_ref().map_or(first, |_| Some(0)) else { continue };
         let ready = Ready::new(&format.sections[section], grams);
         let (noise, unit) = ready.guard(rows, first, resumed.map(|open| open.unit), out);
-        let noise = noise.into_iter().filter(|&at| format.may_edit(&rows[at]) && !keep.is_match(rows[at].text()));
-        out.because(&format.id).hide(Kind::OwnNoise, noise, Trace::Nothing);
+        let kind = if ready.rule.action == SectionAction::Keep { Kind::Frames } else { Kind::Boilerplate };
+        out.by(&format.author).hide(kind, noise.into_iter().filter(|&at| format.may_edit(&rows[at])), Trace::Nothing);
         if let Some(unit) = unit {
             *open = Some(OpenSection { format: format.id.clone(), section, unit });
         }
@@ -75,7 +76,7 @@ fn begun<'f>(
     let all = formats.iter().flat_map(|&format| (0..format.sections.len()).map(move |at| (format, at, None)));
     let mut sections: Vec<_> = all.filter(|(format, at, _)| is_of_kind(&format.sections[*at])).collect();
     let starts = Set::new(sections.iter().map(|&(format, at, _)| &format.sections[at].start).enumerate(), grams);
-    for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_open() && !starts.is_empty()) {
+    for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_open()) {
         while let Some(&section) = starts.find(row.text(), |&section| sections[section].2.is_none()) {
             sections[section].2 = Some(at);
         }
@@ -116,7 +117,9 @@ impl<'m> Ready<'m> {
         let mark = Mark::of(self.rule.class().unwrap_or_default());
         for (at, row) in rows.iter().enumerate().skip(first) {
             // No section runs on into another part of the output.
-            unit.take_if(|_| row.is_gap() || (row.rank() == Rank::Outline && row.unit().is_some()));
+            if row.is_gap() || (row.is_protected() && row.unit().is_some()) {
+                unit = None;
+            }
             if !row.is_open() {
                 continue;
             }
@@ -135,7 +138,9 @@ impl<'m> Ready<'m> {
                 out.mark_one(at, mark.clone().within(inside));
                 noise.extend(self.drop.is_match(row.text()).then_some(at));
             }
-            unit.take_if(|_| ends);
+            if ends {
+                unit = None;
+            }
         }
         (noise, unit)
     }
@@ -153,9 +158,13 @@ impl<'m> Ready<'m> {
             None => rows.len() - start,
         };
         if !rows[start..start + length].iter().any(|row| holds(&self.unless, row)) {
-            let goes = |&at: &usize| format.may_edit(&rows[at]) && (hiding || self.drop.is_match(rows[at].text()));
+            let named = (start..start + length).filter(|&at| hiding || self.drop.is_match(rows[at].text()));
             let trace = self.rule.note.clone().map_or(Trace::Nothing, Trace::Count);
-            out.because(&format.id).hide(format.kind(), (start..start + length).filter(goes), trace);
+            out.by(&format.author).hide(
+                format.kind(&rows[start]),
+                named.filter(|&at| format.may_edit(&rows[at])),
+                trace,
+            );
         }
         length
     }

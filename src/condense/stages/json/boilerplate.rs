@@ -1,64 +1,108 @@
-//! Takes out of an API's reply what that API's format names as of use to programs only.
+//! Finds in an API's reply what that API's format names as of use to programs only.
 
-use super::parse::Value;
-use crate::condense::edit::Reason;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::parse::{Member, Value};
+use crate::condense::edit::Author;
 use crate::condense::intent::Intent;
 use crate::table::format::JsonRule;
 use crate::table::{is_listed, stars_match};
 
-pub type Rules<'r> = [(&'r Reason, &'r JsonRule)];
+/// What the formats say about objects, each rule with the author of its format.
+pub type Rules<'r> = [(&'r Rc<Author>, &'r JsonRule)];
 
-/// Gives the id of a format that took something out. `under` is the key whose value this is.
-pub fn strip<'r>(value: &mut Value, under: &str, rules: &Rules<'r>, intent: &Intent) -> Option<&'r Reason> {
-    let mut reason = None;
-    match value {
-        Value::List(items) => items.iter_mut().for_each(|item| reason = strip(item, under, rules, intent).or(reason)),
-        Value::Object(members) => {
-            let is_met = |(_, rule): &&(_, &JsonRule)| {
-                (rule.under.is_empty() || is_listed(&rule.under, under))
-                    && rule.has.iter().all(|wanted| members.iter().any(|member| is_named(wanted, member)))
-            };
-            for &(id, rule) in rules.iter().filter(is_met).collect::<Vec<_>>() {
-                members.retain_mut(|member| {
-                    let names = |list: &[String]| list.iter().any(|name| is_named(name, member));
-                    let is_wanted =
-                        intent.mentions(member.0) || matches!(member.1, Value::Text(text) if intent.mentions(text));
-                    let goes = !is_wanted && (names(&rule.drop) || !(rule.only.is_empty() || names(&rule.only)));
-                    let tail = rule.tail.get(member.0).filter(|_| !is_wanted);
-                    if goes || tail.is_some_and(|&lines| keep_tail(&mut member.1, lines)) {
-                        reason = Some(id);
-                    }
-                    !goes
-                });
-            }
-            members.iter_mut().for_each(|(key, value)| reason = strip(value, key, rules, intent).or(reason));
+/// A part of the text that goes, and what stands in its place.
+pub struct Deletion {
+    pub place: Range<usize>,
+    pub note: &'static str,
+}
+
+pub struct Search<'s, 'r> {
+    pub text: &'s str,
+    pub rules: &'s Rules<'r>,
+    pub intent: &'s Intent<'s>,
+    pub deletions: Vec<Deletion>,
+    /// Of the last rule that took something out.
+    pub author: Option<&'r Rc<Author>>,
+}
+
+impl Search<'_, '_> {
+    /// `under` is the key whose value this is.
+    pub fn visit(&mut self, value: &Value, under: &str) {
+        match value {
+            Value::Scalar(_) => {}
+            Value::List(items) => items.iter().for_each(|item| self.visit(&item.value, under)),
+            Value::Object(members) => self.visit_object(members, under),
         }
-        _ => {}
     }
-    reason
+
+    /// Where the blanks end that follow a comma on its line.
+    fn after_comma(&self, comma: usize) -> usize {
+        self.text.len() - self.text[comma + 1..].trim_start_matches(' ').len()
+    }
+
+    fn visit_object(&mut self, members: &[Member], under: &str) {
+        let mut rules = self.rules.to_vec();
+        rules.retain(|(_, rule)| {
+            (rule.under.is_empty() || is_listed(&rule.under, under))
+                && rule.has.iter().all(|name| members.iter().any(|member| is_named(name, member)))
+        });
+        let (mut last_kept, mut ends_without_a_comma) = (None, false);
+        for member in members {
+            let is_wanted = self.intent.mentions(&self.text[member.place.clone()]);
+            let dropping = rules.iter().find(|(_, rule)| !is_wanted && drops(rule, member));
+            if let Some((author, _)) = dropping {
+                let end = member.comma.map_or(member.place.end, |comma| self.after_comma(comma));
+                self.deletions.push(Deletion { place: member.place.start..end, note: "" });
+                self.author = Some(author);
+                ends_without_a_comma = member.comma.is_none();
+                continue;
+            }
+            (last_kept, ends_without_a_comma) = (Some(member), false);
+            let tail = rules
+                .iter()
+                .find_map(|(author, rule)| Some((author, before_tail(member, *rule.tail.get(member.key)?)?)));
+            match tail {
+                Some((author, place)) if !is_wanted => {
+                    self.deletions.push(Deletion { place, note: "[…]" });
+                    self.author = Some(author);
+                }
+                _ => self.visit(&member.value, member.key),
+            }
+        }
+        if ends_without_a_comma && let Some(comma) = last_kept.and_then(|member| member.comma) {
+            self.deletions.push(Deletion { place: comma..self.after_comma(comma), note: "" });
+        }
+    }
+}
+
+fn drops(rule: &JsonRule, member: &Member) -> bool {
+    let is_unlisted = !rule.only.is_empty() && !rule.only.iter().any(|name| is_named(name, member));
+    is_unlisted || rule.drop.iter().any(|name| is_named(name, member))
 }
 
 /// Whether `KEY` or `KEY=VALUE` names the member. The key may be a path, as in `reactions.total_count=0`.
-fn is_named(name: &str, (key, value): &(&str, Value)) -> bool {
-    if let (Some(inner), Value::Object(members)) =
-        (name.strip_prefix(key).and_then(|rest| rest.strip_prefix('.')), value)
+fn is_named(name: &str, member: &Member) -> bool {
+    if let Some(inner) = name.strip_prefix(member.key).and_then(|rest| rest.strip_prefix('.'))
+        && let Value::Object(members) = &member.value
     {
         return members.iter().any(|member| is_named(inner, member));
     }
-    let Some((name, expected)) = name.split_once('=') else { return stars_match(name, key) };
-    stars_match(name, key)
-        && match value {
-            Value::Word(text) | Value::Text(text) => stars_match(expected, text),
+    let Some((name, expected)) = name.split_once('=') else { return stars_match(name, member.key) };
+    stars_match(name, member.key)
+        && match &member.value {
+            Value::Scalar(text) => stars_match(expected, text),
             Value::List(items) => items.is_empty() && expected == "[]",
             Value::Object(members) => members.is_empty() && expected == "{}",
         }
 }
 
-/// Says whether the text had more lines. What is left of it gets a key that says so.
-fn keep_tail(value: &mut Value, lines: usize) -> bool {
-    let Value::Text(text) = value else { return false };
+/// Where the lines of the member's text stand that come before its last few.
+fn before_tail(member: &Member, lines: usize) -> Option<Range<usize>> {
+    let Value::Scalar(text) = member.value else { return None };
     let mut breaks = text.rmatch_indices("\\n").filter(|(at, _)| !text[..*at].ends_with('\\'));
-    let Some((at, _)) = breaks.nth(lines.saturating_sub(1)) else { return false };
-    *value = Value::Object(vec![("last_lines", Value::Text(&text[at + 2..]))]);
-    true
+    let (at, _) = breaks.nth(lines.saturating_sub(1))?;
+    let start = member.place.end - 1 - text.len();
+    Some(start..start + at)
 }

@@ -1,26 +1,23 @@
-//! Large JSON: every value stays, an API's own boilerplate goes, and like objects become rows.
+//! JSON stays JSON. An API's own boilerplate is taken out of the text, and over the budget each item of a long list gets
+//! one line, so that a cut can take whole items.
 
 mod boilerplate;
 mod parse;
-mod write;
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
-use crate::condense::apply::{Row, bytes_in, load, run_of, scan};
-use crate::condense::budget::Pool;
+use crate::condense::apply::{Row, bytes_in, run_of, scan};
+use crate::condense::budget::Load;
 use crate::condense::call::Call;
-use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Rank, Reason};
-use crate::condense::text::{contains_any, head, starts_with_any};
-use crate::table::Shape;
-use boilerplate::Rules;
-use parse::{Parser, Value};
-use write::{Writer, Written};
+use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Rank, Trace, Unit};
+use crate::condense::text::unusual::{self, Cell};
+use crate::condense::text::{gather, starts_with_any};
+use boilerplate::{Deletion, Rules, Search};
+use parse::{Member, Parser, Value};
 
-/// Smaller JSON stays as it is, unless it has boilerplate.
-const LEAST_BYTES: usize = 1200;
-/// Less than this after a document, as in `[INFO] …`, does not begin another.
-const LEAST_BROKEN: usize = 16;
+const LEAST_ITEMS: usize = 3;
+/// After a cut in the middle of a document, its next key is looked for within this many lines.
+const FARTHEST_KEY: usize = 6;
 
 /// The rows as one text, and where each begins.
 struct Joined {
@@ -28,170 +25,202 @@ struct Joined {
     starts: Vec<usize>,
 }
 
-pub fn propose(rows: &[Row], call: &Call, rules: &Rules, out: &mut Proposals) {
-    // Of what was selected no part is boilerplate, and only a known API's replies get a layout.
-    let (is_known, rules) = (!rules.is_empty(), if call.is_selection() { &[] } else { rules });
-    if call.is_selection() && !is_known {
-        return;
-    }
-    // Joined once, and only if some line looks like the start of a document.
-    let (joined, own_reason) = (OnceCell::new(), Reason::from("json"));
-    scan(rows, |start| {
-        let text = rows[start].text();
-        let opens = matches!(text, "{" | "[") || starts_with_any(text, &["{\"", "[{", "[\"", "[[", "{ \""]);
-        if !opens || is_log_record(text) {
-            return 1;
-        }
-        let joined = joined.get_or_init(|| Joined::new(rows));
-        let source = &joined.text[joined.starts[start]..];
-        let mut parser = Parser::new(source);
-        let mut parts = read(&mut parser);
-        let length = memchr::memchr_iter(b'\n', &source.as_bytes()[..parser.at]).count() + 1;
-        let place = start..start + length;
-        if run_of(&rows[place.clone()], |_| true) < length || parser.at * 2 < bytes_in(&rows[place.clone()]) {
-            return length;
-        }
-        if call.is_selection() && parts.len() > 1 {
-            return length;
-        }
-        let mut stripped = None;
-        for part in &mut parts {
-            if let Part::Json(value) = part {
-                stripped = boilerplate::strip(value, "", rules, &call.intent).or(stripped);
-            }
-        }
-        // An API's reply is there to be read. Other JSON may be what is under test, and stays while it fits.
-        let is_reply = (is_known || call.expects(Shape::Api)) && parser.at >= LEAST_BYTES;
-        if stripped.is_some() || is_reply || load(&rows[place.clone()], call.allowance()).is_over(Pool::Answers) {
-            let without = stripped.map(|id| format!(" without the boilerplate of {id}")).unwrap_or_default();
-            let partly = if parts.len() > 1 { "; only part could be read, and counts are of that part" } else { "" };
-            parts.push(Part::Other(parser.rest().split('\n').next().unwrap_or_default()));
-            let title = format!("[JSON, rewritten{without}{partly}]");
-            let drafts = joined.drafts(rows, place.clone(), title, write(&parts), stripped.is_some());
-            let kind = if stripped.is_some() { Kind::OwnNoise } else { Kind::Layout };
-            out.mark(place.clone(), Mark::of(Class::Answer));
-            out.because(stripped.unwrap_or(&own_reason)).rewrite(kind, place, drafts);
-        }
-        length
-    });
+struct Document<'t> {
+    rows: Range<usize>,
+    /// More than one if the text was cut in the middle.
+    values: Vec<Value<'t>>,
 }
 
-fn write<'t>(parts: &[Part<'t>]) -> Vec<Written<'t>> {
-    let mut writer = Writer::default();
-    for part in parts {
-        match part {
-            Part::Json(value) => writer.document(value),
-            Part::Other(text) => writer.unread(text),
+pub fn remove_boilerplate(rows: &[Row], call: &Call, rules: &Rules, out: &mut Proposals) {
+    // Of what was selected no part is boilerplate.
+    if rules.is_empty() || call.is_selection() || !rows.iter().any(|row| opens_a_document(row, call)) {
+        return;
+    }
+    let joined = Joined::new(rows);
+    for document in joined.documents(rows, call) {
+        let mut search =
+            Search { text: &joined.text, rules, intent: &call.intent, deletions: Vec::new(), author: None };
+        document.values.iter().for_each(|value| search.visit(value, ""));
+        let Some(author) = search.author else { continue };
+        search.deletions.sort_by_key(|deletion| deletion.place.start);
+        out.by(author).mark(document.rows.clone(), Mark::of(Class::Answer));
+        let mut emptied = Vec::new();
+        for at in document.rows {
+            let rest = joined.without(joined.place_of(at), &search.deletions);
+            if rest.trim_ascii().is_empty() && !rows[at].is_blank() {
+                emptied.push(at);
+            } else {
+                out.reword(Kind::Boilerplate, at, rest);
+            }
+        }
+        out.hide(Kind::Boilerplate, emptied, Trace::Nothing);
+    }
+}
+
+pub fn list_items(rows: &[Row], call: &Call, out: &mut Proposals) {
+    if !rows.iter().any(|row| opens_a_document(row, call)) || !Load::of(rows, call).is_over(Class::Answer) {
+        return;
+    }
+    let joined = Joined::new(rows);
+    for document in joined.documents(rows, call) {
+        if let Some(items) = document.values.first().and_then(longest_list)
+            && Load::of(&rows[document.rows.clone()], call).is_over(Class::Answer)
+        {
+            let place = joined.row_at(items[0].place.start)..joined.row_at(items[items.len() - 1].place.end) + 1;
+            out.mark(document.rows, Mark::of(Class::Answer).settled());
+            out.rewrite(Kind::Layout, place.clone(), joined.item_lines(items, place));
         }
     }
-    writer.lines
+}
+
+fn opens_a_document(row: &Row, call: &Call) -> bool {
+    let text = row.text();
+    let opens = matches!(text, "{" | "[") || starts_with_any(text, &["{\"", "[{", "[\"", "[[", "{ \""]);
+    // One line of a structured log is folded with the others like it.
+    opens && row.is_open() && !(text.len() < 2000 && row.facts(call).is_record)
 }
 
 impl Joined {
     fn new(rows: &[Row]) -> Self {
         let (mut text, mut starts) = (String::new(), Vec::new());
         for row in rows {
-            text.extend((!starts.is_empty()).then_some('\n'));
             starts.push(text.len());
-            text.push_str(row.untrimmed());
+            text.extend([row.untrimmed(), "\n"]);
         }
         Self { text, starts }
     }
 
-    /// The row that a piece of the text is in.
-    fn row_of(&self, piece: &str) -> Option<usize> {
-        let offset =
-            piece.as_ptr().addr().checked_sub(self.text.as_ptr().addr()).filter(|&at| at <= self.text.len())?;
-        Some(self.starts.partition_point(|&start| start <= offset) - 1)
+    fn row_at(&self, offset: usize) -> usize {
+        self.starts.partition_point(|&start| start <= offset) - 1
     }
 
-    /// A line displays the rows that it alone draws on, so that a cut can name them. The title stands for the others.
-    fn drafts(&self, rows: &[Row], place: Range<usize>, title: String, lines: Vec<Written>, lossy: bool) -> Vec<Draft> {
-        let mut uses = vec![0; place.len()];
-        let mut drafts = vec![Draft::note(title).ranked(Rank::Outline)];
-        for Written { mut draft, sources } in lines {
-            draft.shows = sources.into_iter().filter_map(|source| self.row_of(source)).collect();
-            draft.shows.sort_unstable();
-            draft.shows.dedup();
-            draft.shows.iter().for_each(|at| uses[at - place.start] += 1);
-            draft.near = draft.shows.first().copied();
-            drafts.push(draft);
+    fn place_of(&self, row: usize) -> Range<usize> {
+        self.starts[row]..self.starts.get(row + 1).unwrap_or(&self.text.len()) - 1
+    }
+
+    fn documents(&self, rows: &[Row], call: &Call) -> Vec<Document<'_>> {
+        let mut documents = Vec::new();
+        scan(rows, |start| {
+            if !opens_a_document(&rows[start], call) {
+                return 1;
+            }
+            let mut parser = Parser::new(&self.text, self.starts[start]);
+            let values = read(&mut parser);
+            let place = start..self.row_at(parser.at) + 1;
+            let is_mostly_json = (parser.at - self.starts[start]) * 2 >= bytes_in(&rows[place.clone()]);
+            if is_mostly_json && run_of(&rows[place.clone()], |_| true) == place.len() {
+                documents.push(Document { rows: place.clone(), values });
+            }
+            place.len()
+        });
+        documents
+    }
+
+    /// The text at this place, less the deletions, which are in order.
+    fn without(&self, place: Range<usize>, deletions: &[Deletion]) -> String {
+        let first = deletions.partition_point(|deletion| deletion.place.end <= place.start);
+        let (mut kept, mut done) = (String::new(), place.start);
+        for deletion in deletions[first..].iter().take_while(|deletion| deletion.place.start < place.end) {
+            kept.extend([&self.text[done..deletion.place.start.max(done)], deletion.note]);
+            done = deletion.place.end.min(place.end);
         }
-        let uses = |at: &usize| uses[at - place.start];
-        drafts.iter_mut().for_each(|draft| draft.shows.retain(|at| uses(at) == 1));
-        let is_left = |at: &usize| uses(at) > 1 || (uses(at) == 0 && (!lossy || rows[*at].is_wanted()));
-        drafts[0].shows = place.clone().filter(is_left).collect();
+        kept + &self.text[done..place.end]
+    }
+
+    /// The rows as one line for each item, with a line for what stands before them and one for what stands after.
+    fn item_lines(&self, items: &[Member], rows: Range<usize>) -> Vec<Draft> {
+        let mut ends = vec![items[0].place.start];
+        ends.extend(items.iter().map(|item| item.comma.map_or(item.place.end, |comma| comma + 1)));
+        ends.push(self.place_of(rows.end - 1).end);
+        let odd = unusual_items(items);
+        let (mut drafts, mut start, mut next_row) = (Vec::new(), self.starts[rows.start], rows.start);
+        for (index, end) in ends.into_iter().map(|end| end.min(self.place_of(rows.end - 1).end)).enumerate() {
+            let text: String = self.text[start.min(end)..end].lines().map(str::trim_ascii).collect();
+            start = end;
+            if text.is_empty() {
+                continue;
+            }
+            let after = self.row_at(end) + 1;
+            let rank = match index.checked_sub(1).filter(|&item| item < items.len()) {
+                Some(item) if odd.contains(&item) => Rank::Unusual,
+                Some(_) => Rank::Ordinary,
+                None => Rank::Outline,
+            };
+            drafts.push(Draft::new(text, next_row..after).ranked(rank).within(&Unit::new(index)));
+            next_row = after;
+        }
         drafts
     }
 }
 
-/// One line of a structured log, which is folded with the others like it.
-fn is_log_record(text: &str) -> bool {
-    starts_with_any(text, &["{\"ts\":", "{\"time\":", "{\"timestamp\":", "{\"level\":"])
-        || text.starts_with('{')
-            && text.len() < 2000
-            && contains_any(
-                head(text, 300),
-                &["\"level\":", "\"msg\":", "\"severity\":", "\"@timestamp\":", "\"lvl\":"],
-            )
-}
-
-enum Part<'t> {
-    Json(Value<'t>),
-    Other(&'t str),
-}
-
-/// Reads one document, or a stream of them as a list. After a cut in the middle, reading resumes
-/// at the next key, and what could not be read is passed on as it is.
-fn read<'t>(parser: &mut Parser<'t>) -> Vec<Part<'t>> {
+/// Reads the documents that follow each other on a line. After a cut in the middle, reading resumes at the next key.
+fn read<'t>(parser: &mut Parser<'t>) -> Vec<Value<'t>> {
     let mut values = Vec::new();
-    while !parser.broken && parser.rest().trim_ascii_start().starts_with(['{', '[']) {
-        let start = parser.at;
-        match parser.value(0) {
-            // `[INFO] …` after a document is not its continuation.
-            Some(value) if !parser.broken || parser.at > start + LEAST_BROKEN => values.push(value),
-            _ => {
-                (parser.at, parser.broken) = (start, false);
-                break;
-            }
-        }
+    while !parser.is_broken
+        && parser.rest().starts_with(['{', '['])
+        && let Some(value) = parser.value(0)
+    {
+        values.push(value);
     }
-    let mut parts: Vec<_> = match values.len() {
-        0 | 1 => values.into_iter().map(Part::Json).collect(),
-        _ => vec![Part::Json(Value::List(values))],
-    };
-    if !parser.broken {
-        return parts;
-    }
-    parts.push(Part::Other("[the readable JSON ends here]"));
-    while let Some(skip) = next_key(parser.rest()).filter(|_| !parser.is_spent()) {
-        parts.push(Part::Other(&parser.rest()[..skip]));
+    while parser.is_broken
+        && !parser.is_spent()
+        && let Some(skip) = next_key(parser.rest())
+    {
         parser.at += skip;
-        parser.broken = false;
-        let start = parser.at;
-        parts.push(Part::Json(parser.members(0)));
-        if parser.at == start {
-            break;
-        }
+        parser.is_broken = false;
+        let members = parser.members('}', 0);
+        // The rest of an object that was cut into may be followed by the rest of the one around it.
+        parser.is_broken = !members.is_empty();
+        values.push(Value::Object(members));
     }
-    parts
+    values
 }
 
-/// Where the next `"key":` begins, within a few lines of compact JSON.
+/// Where the next `"key":` begins, in JSON without blanks.
 fn next_key(text: &str) -> Option<usize> {
-    let mut breaks = 0;
-    for at in memchr::memchr2_iter(b'"', b'\n', text.as_bytes()) {
-        if text.as_bytes()[at] == b'\n' {
-            breaks += 1;
-            if breaks > 6 {
-                break;
-            }
-        } else if text[..at].ends_with([',', '{']) {
-            let name = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-            if name.starts_with("\":") {
-                return Some(at);
-            }
+    let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(FARTHEST_KEY).unwrap_or(text.len());
+    memchr::memchr_iter(b'"', &text.as_bytes()[..end]).find(|&at| {
+        let after_name = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        text[..at].ends_with([',', '{']) && after_name.starts_with("\":")
+    })
+}
+
+/// The outermost list of several items in the largest part of the value.
+fn longest_list<'v, 't>(value: &'v Value<'t>) -> Option<&'v [Member<'t>]> {
+    match value {
+        Value::Scalar(_) => None,
+        Value::List(items) if items.len() >= LEAST_ITEMS => Some(items),
+        Value::List(members) | Value::Object(members) => {
+            longest_list(&members.iter().max_by_key(|member| member.place.len())?.value)
         }
     }
-    None
+}
+
+/// The items with a key that few have, or with a value that stands out among the values of its key.
+fn unusual_items(items: &[Member]) -> Vec<usize> {
+    let mut cells = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        collect_cells(item, String::new(), index, &mut cells);
+    }
+    let mut odd = Vec::new();
+    for (_, column) in gather(cells) {
+        if column.len() * 20 < items.len() {
+            odd.extend(column.iter().map(|(index, _)| *index));
+        } else {
+            let mut found = Vec::new();
+            unusual::find(column.len(), |row| column[row].1, &mut found);
+            odd.extend(found.into_iter().map(|row| column[row].0));
+        }
+    }
+    odd
+}
+
+/// Adds each scalar under the path of its keys, with the number of its item.
+fn collect_cells(member: &Member, path: String, item: usize, cells: &mut Vec<(String, (usize, Cell))>) {
+    match &member.value {
+        Value::Scalar(text) => cells.push((path, (item, Cell::new(text)))),
+        Value::List(members) | Value::Object(members) => {
+            members.iter().for_each(|inner| collect_cells(inner, format!("{path}.{}", inner.key), item, cells));
+        }
+    }
 }

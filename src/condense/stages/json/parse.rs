@@ -1,30 +1,27 @@
-//! Reads JSON that may have been cut off, keeping numbers and strings as they were written.
+//! Reads JSON that may have been cut off, and says where each of its parts stands in the text.
 
-use std::borrow::Cow;
+use std::ops::Range;
 
 const DEEPEST: usize = 48;
 /// Bounds the memory that one window's document can take.
 const MOST_VALUES: usize = 40_000;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug)]
 pub enum Value<'t> {
-    /// A number, `true`, `false` or `null`.
-    Word(&'t str),
-    /// Still escaped, without its quotes.
-    Text(&'t str),
-    List(Vec<Value<'t>>),
-    Object(Vec<(&'t str, Value<'t>)>),
+    /// A number, `true`, `false` or `null`, or a string that is still escaped but has lost its quotes.
+    Scalar(&'t str),
+    List(Vec<Member<'t>>),
+    Object(Vec<Member<'t>>),
 }
 
-impl<'t> Value<'t> {
-    /// Adds the text of each word and string inside it.
-    pub fn leaves(&self, found: &mut Vec<&'t str>) {
-        match self {
-            Self::Word(text) | Self::Text(text) => found.push(text),
-            Self::List(items) => items.iter().for_each(|item| item.leaves(found)),
-            Self::Object(members) => members.iter().for_each(|(_, value)| value.leaves(found)),
-        }
-    }
+/// A member of an object, or an item of a list, whose key is empty.
+#[derive(Debug)]
+pub struct Member<'t> {
+    pub key: &'t str,
+    pub value: Value<'t>,
+    pub place: Range<usize>,
+    /// Where the comma after it stands.
+    pub comma: Option<usize>,
 }
 
 pub struct Parser<'t> {
@@ -32,13 +29,13 @@ pub struct Parser<'t> {
     /// The end of the last thing that was understood.
     pub at: usize,
     /// Set once the text stops being JSON; what was read until then is still returned.
-    pub broken: bool,
+    pub is_broken: bool,
     values: usize,
 }
 
 impl<'t> Parser<'t> {
-    pub fn new(text: &'t str) -> Self {
-        Self { text, at: 0, broken: false, values: 0 }
+    pub fn new(text: &'t str, at: usize) -> Self {
+        Self { text, at, is_broken: false, values: 0 }
     }
 
     pub fn rest(&self) -> &'t str {
@@ -60,37 +57,37 @@ impl<'t> Parser<'t> {
         if depth > DEEPEST || self.is_spent() {
             None
         } else if self.eat('{') {
-            Some(self.members(depth))
+            Some(Value::Object(self.members('}', depth)))
         } else if self.eat('[') {
-            Some(Value::List(self.sequence(']', |parser| parser.value(depth + 1))))
+            Some(Value::List(self.members(']', depth)))
         } else {
-            self.string().map(Value::Text).or_else(|| self.word())
+            self.string().or_else(|| self.word()).map(Value::Scalar)
         }
     }
 
-    /// The members of an object whose opening brace has been passed, or was cut off.
-    pub fn members(&mut self, depth: usize) -> Value<'t> {
-        Value::Object(self.sequence('}', |parser| {
-            let start = parser.at;
-            let member =
-                parser.string().filter(|_| parser.eat(':')).and_then(|key| Some((key, parser.value(depth + 1)?)));
-            if member.is_none() {
-                parser.at = start;
-            }
-            member
-        }))
-    }
-
-    fn sequence<T>(&mut self, close: char, mut item: impl FnMut(&mut Self) -> Option<T>) -> Vec<T> {
-        let mut items = Vec::new();
-        while !self.broken && !self.eat(close) {
-            match (items.is_empty() || self.eat(',')).then(|| item(self)).flatten() {
-                Some(next) => items.push(next),
-                None => self.broken = true,
+    /// What stands up to `close`, in an object or a list whose start has been passed or was cut off.
+    pub fn members(&mut self, close: char, depth: usize) -> Vec<Member<'t>> {
+        let mut members = Vec::new();
+        while !self.is_broken && !self.eat(close) {
+            let start = self.text.len() - self.rest().trim_ascii_start().len();
+            let key = if close == ']' { Some("") } else { self.key() };
+            match key.and_then(|key| Some((key, self.value(depth + 1)?))) {
+                Some((key, value)) => {
+                    let place = start..self.at;
+                    let comma = (!self.is_broken && self.eat(',')).then(|| self.at - 1);
+                    self.is_broken |= comma.is_none() && !self.rest().trim_ascii_start().starts_with(close);
+                    members.push(Member { key, value, place, comma });
+                }
+                None => self.is_broken = true,
             }
         }
-        items.shrink_to_fit();
-        items
+        members.shrink_to_fit();
+        members
+    }
+
+    fn key(&mut self) -> Option<&'t str> {
+        let key = self.string()?;
+        self.eat(':').then_some(key)
     }
 
     fn string(&mut self) -> Option<&'t str> {
@@ -108,24 +105,14 @@ impl<'t> Parser<'t> {
         Some(&body[..end])
     }
 
-    fn word(&mut self) -> Option<Value<'t>> {
+    fn word(&mut self) -> Option<&'t str> {
         let rest = self.rest().trim_ascii_start();
         let word =
             &rest[..rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count()];
-        // A number that the text ends on may have lost its last digits.
-        let number = word.parse::<f64>().is_ok() && word.len() < rest.len();
-        (number || matches!(word, "true" | "false" | "null")).then(|| {
-            self.at = self.text.len() - rest.len() + word.len();
-            Value::Word(word)
-        })
+        if word.parse::<f64>().is_err() && !matches!(word, "true" | "false" | "null") {
+            return None;
+        }
+        self.at = self.text.len() - rest.len() + word.len();
+        Some(word)
     }
-}
-
-/// Text that would drive a terminal stays escaped.
-pub fn unescape(text: &str) -> Cow<'_, str> {
-    if !text.contains('\\') {
-        return Cow::Borrowed(text);
-    }
-    let is_text = |plain: &String| !plain.contains(|c: char| c.is_control() && !c.is_ascii_whitespace());
-    serde_json::from_str(&format!("\"{text}\"")).ok().filter(is_text).map_or(Cow::Borrowed(text), Cow::Owned)
 }

@@ -1,0 +1,157 @@
+//! Words the causes that mass failures open with, and the list that follows the report of each.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Group;
+use super::report::Report;
+use crate::condense::edit::{Class, Draft, Mark, Rank, Unit};
+use crate::condense::text::tokens::estimate_tokens;
+use crate::condense::text::{abridge, fill_count, gather, plain_words};
+
+const MOST_CAUSES: usize = 8;
+const LONGEST_QUOTE: usize = 160;
+const LINE_WIDTH: usize = 110;
+/// Of a list that has no room, this many are named.
+const FIRST_FEW: usize = 5;
+/// A word is usual in a group's errors if no more than one in this many lacks it.
+const ODD_PART: usize = 10;
+
+/// The commonest causes, each with its count, its error and its first place. `up_to` is the last line that was read, if
+/// more may follow.
+pub fn overview(groups: &[Group], up_to: Option<u64>) -> Vec<Draft> {
+    let mut by_count: Vec<(usize, &Group)> = groups.iter().map(|group| (count(group), group)).collect();
+    by_count.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
+    let mut lines = vec![match up_to {
+        Some(line) => format!("[The failures up to line {line}, by cause:]"),
+        None => "[The failures below, by cause:]".to_owned(),
+    }];
+    for (count, group) in by_count.iter().take(MOST_CAUSES) {
+        let first = group.reports[0];
+        let with = if group.is_one_error { "with" } else { "with an error like" };
+        let at = if *count == 1 { "at" } else { "first at" };
+        let place = first.place.as_ref().map(|place| format!(" ({at} {place})")).unwrap_or_default();
+        lines.push(format!("  {count} {with} {}{place}", abridge(first.error, LONGEST_QUOTE)));
+    }
+    let others: usize = by_count.iter().skip(MOST_CAUSES).map(|(count, _)| count).sum();
+    if others > 0 {
+        lines.push(format!("  {others} with other errors"));
+    }
+    let mark = Mark::of(Class::Failure).ranked(Rank::Outline).within(&Unit::new(0)).settled();
+    vec![Draft { mark, ..Draft::note(lines.join("\n")) }]
+}
+
+/// A retry of a test is not another failure, but each occurrence of an error that names no test is.
+fn count(group: &Group) -> usize {
+    match group.reports.iter().map(|report| report.name).collect::<FxHashSet<_>>().len() {
+        1 => group.reports.len(),
+        names => names,
+    }
+}
+
+/// What stands after the first report of a group for the others. Names spend `room`, and are counted once it is gone.
+pub fn followers(group: &Group, room: &mut usize) -> Vec<Draft> {
+    let first = group.reports[0];
+    let distinct = gather(group.reports.iter().map(|report| ((report.name, report.cause), *report)));
+    let others: Vec<&Report> = distinct[1..].iter().map(|(_, tries)| tries[0]).collect();
+    let error = abridge(first.error, LONGEST_QUOTE);
+    if others.is_empty() {
+        let note = fill_count("[this is reported {n} more time{s}: ", group.reports.len() as u64 - 1);
+        return vec![Draft::note(format!("{note}{error}]")).ranked(Rank::Outline).within(&Unit::new(0))];
+    }
+    let leader = abridge(first.name, LONGEST_QUOTE);
+    let (lead, list) = if group.is_one_error {
+        (format!("[{} more failed with the same error as {leader}:]", others.len()), names(&others, room))
+    } else {
+        (
+            format!("[{} more failed with an error like that of {leader}:]", others.len()),
+            differences(first, &others, room),
+        )
+    };
+    let heading = Unit::new(0);
+    let mut drafts = vec![Draft::note(lead).ranked(Rank::Outline).within(&heading)];
+    drafts.extend(list.into_iter().map(|draft| draft.within(&Unit::under(Some(&heading), Unit::LATE / 2))));
+    drafts
+}
+
+fn tokens(drafts: &[Draft]) -> usize {
+    drafts.iter().map(|draft| estimate_tokens(draft.text.as_bytes()) as usize + 1).sum()
+}
+
+/// Every name if there is room, and else the first few.
+fn names(reports: &[&Report], room: &mut usize) -> Vec<Draft> {
+    let all = list(reports);
+    if let Some(left) = room.checked_sub(tokens(&all)) {
+        *room = left;
+        return all;
+    }
+    let (few, rest) = reports.split_at(FIRST_FEW.min(reports.len()));
+    let mut drafts = list(few);
+    if !rest.is_empty() {
+        drafts.push(Draft::note(format!("  and {} more", rest.len())));
+    }
+    drafts
+}
+
+/// Names without blanks share lines.
+fn list(reports: &[&Report]) -> Vec<Draft> {
+    let may_share = reports.iter().all(|report| !report.name.contains([' ', ',']));
+    let mut drafts: Vec<Draft> = Vec::new();
+    for report in reports {
+        match drafts.last_mut() {
+            Some(line) if may_share && line.text.len() + report.name.len() < LINE_WIDTH => {
+                line.text += &format!(", {}", report.name);
+                line.shows.extend(title_of(report));
+            }
+            _ => drafts.push(Draft::new(format!("  {}", report.name), title_of(report))),
+        }
+    }
+    drafts
+}
+
+/// The row that the report's name displays. A report of one line holds its error too, and so counts as hidden.
+fn title_of(report: &Report) -> Option<usize> {
+    (report.rows.len() > 1).then_some(report.rows.start)
+}
+
+/// A row for each report, with its own error. Of too many errors that are no assertions, only the odd ones get one.
+fn differences(first: &Report, others: &[&Report], room: &mut usize) -> Vec<Draft> {
+    let all: Vec<Draft> = others.iter().map(|report| row(first, report)).collect();
+    if first.asserts || tokens(&all) <= *room {
+        *room = room.saturating_sub(tokens(&all));
+        return all;
+    }
+    let mut uses = FxHashMap::<&str, usize>::default();
+    for report in others {
+        for word in plain_words(report.error).collect::<FxHashSet<_>>() {
+            *uses.entry(word).or_default() += 1;
+        }
+    }
+    uses.retain(|_, count| *count >= others.len() - others.len() / ODD_PART);
+    let (odd, usual): (Vec<&Report>, Vec<&Report>) = others
+        .iter()
+        .partition(|report| uses.keys().any(|usual| !plain_words(report.error).any(|word| word == *usual)));
+    let (examples, rest) = usual.split_at(usual.len().min(2));
+    let mut drafts: Vec<Draft> = examples.iter().chain(&odd).map(|report| row(first, report)).collect();
+    if !rest.is_empty() {
+        drafts.push(Draft::note(format!("  [the other {}, without their errors:]", rest.len())));
+        drafts.extend(names(rest, room));
+    }
+    drafts
+}
+
+/// The name, the place if it is another than the first report's, and the message: on one line if one tells it apart.
+fn row(first: &Report, report: &Report) -> Draft {
+    let place = report.place.as_ref().filter(|place| first.place.as_ref() != Some(place));
+    let title = format!("  {}{}", report.name, place.map(|place| format!(" ({place})")).unwrap_or_default());
+    let lead = report.message[0];
+    let adds_nothing = report.message[1..].iter().all(|line| plain_words(line).all(|word| lead.contains(word)));
+    let text = if report.message == [report.name] || lead.trim_ascii() == report.name {
+        [&[title.as_str()], &report.message[1..]].concat().join("\n")
+    } else if adds_nothing {
+        format!("{title}: {}", lead.trim_ascii_start())
+    } else {
+        let indent = if lead.starts_with("    ") { "\n" } else { "\n    " };
+        [&[title.as_str()], &report.message[..]].concat().join(indent)
+    };
+    Draft::new(text, title_of(report))
+}
