@@ -126,7 +126,8 @@ fn apply(lines: &[(&str, Class)], with_patch: bool, stages: Vec<Stage>, budget: 
     sheet.find_wanted(&call.intent);
     let mut first = Proposals::new("classes");
     let header = Rc::new(Unit { rigid: true, ..Unit::default() });
-    for part in PATCH.into_iter().filter(|_| with_patch) {
+    let parts = if with_patch { PATCH.to_vec() } else { Vec::new() };
+    for part in parts {
         let hunk = Rc::new(Unit { rigid: true, needs: Some(header.clone()), ..Unit::default() });
         first.mark(part.clone(), Mark::of(Class::Answer).within(if part.start == 0 { &header } else { &hunk }));
     }
