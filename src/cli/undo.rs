@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::terminal::{self, BOLD, DIM, complain, safe};
-use crate::decide::{Context, Judged};
+use crate::decide::{Context, Judged, Objection};
 use crate::store::clipped;
 use crate::store::ledger::{self, Kind, Record};
 use crate::store::undo::{self as store, Item, Was};
@@ -29,7 +29,7 @@ const COMMAND_WIDTH: usize = 100;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rtk-like undo\n  rtk-like undo notes.md\n  rtk-like undo --list")]
 pub struct Args {
-    /// An id from --list, a path, or an id and a path; without any, the latest loss in this project
+    /// An id from --list, paths, or an id and paths; without any, the latest loss in this project
     #[arg(value_name = "ID|PATH", conflicts_with = "list")]
     words: Vec<PathBuf>,
     /// Say what would be restored, and change nothing
@@ -59,47 +59,69 @@ impl Args {
             bail!("another undo is under way; try again when it has ended");
         }
         let words: Vec<&Path> = self.words.iter().map(PathBuf::as_path).collect();
-        let mut plan = undo::plan(&context, &Wanted::of(&context, &cwd, &words)?)?;
-        if self.dry_run {
-            report("would restore", &plan, &plan.steps, &cwd)?;
-            return Ok(ExitCode::SUCCESS);
+        let mut status = 0;
+        for wanted in Wanted::of(&context, &cwd, &words)? {
+            let undone = undo::plan(&context, &wanted).and_then(|plan| self.carry_out(&context, plan, &wanted, &cwd));
+            status = status.max(undone.unwrap_or_else(|error| {
+                complain(safe(&format!("{error:#}")));
+                1
+            }));
         }
-        let caller = hosts::caller();
-        if caller.is_an_agent {
-            // The hook has judged this line, unless the agent has put it in a script.
-            let words = [system::own_name(), "undo", &plan.entry.id].map(str::to_owned);
-            let mut judged = Judged::words(&context.table, &context.place, &words, false);
-            judged.learn(0, Act::Overwrite, &plan.paths());
-            if let Some(objection) = run::police(&context, &caller, &words.join(" "), &judged) {
-                complain(objection.reason);
-                return Ok(ExitCode::from(126));
-            }
-        }
-        let Restored { done, refused, replaced_in } = undo::restore(&context, &mut plan);
-        let status = u8::from(!refused.is_empty());
-        let Record { host, session, command, .. } = caller.record(&plan.entry.head.command, None);
-        let record =
-            Record { event: Kind::Undo, host, session, command, status: Some(status.into()), ..Record::default() };
-        output::record(&context, Record { undo: ledger::text(&plan.entry.id), ..record });
-        store::sweep(&context.folders, &context.table.settings);
+        Ok(ExitCode::from(status))
+    }
+
+    /// Gives the status to exit with.
+    fn carry_out(&self, context: &Context, mut plan: Plan, wanted: &Wanted, cwd: &Path) -> Result<u8> {
+        let Restored { mut done, refused, replaced_in } = if self.dry_run {
+            let refused = undo::refusals(&plan);
+            let is_possible = |lost: &Lost| !refused.iter().any(|(other, _)| other.index == lost.index);
+            Restored { done: plan.steps.iter().copied().filter(is_possible).collect(), refused, replaced_in: None }
+        } else if let Some(objection) = objection(context, &plan) {
+            complain(objection.reason);
+            return Ok(126);
+        } else {
+            restore(context, &mut plan)
+        };
+        done.retain(|&lost| !wanted.is_around(plan.item(lost)));
+        let (mut out, own_name) = (terminal::stdout(), system::own_name());
         if !done.is_empty() {
-            report("restored", &plan, &done, &cwd)?;
+            report(if self.dry_run { "would restore" } else { "restored" }, &plan, &done, cwd)?;
         }
         if let Some(id) = replaced_in {
-            writeln!(
-                terminal::stdout(),
-                "What it replaced is kept: `{} undo {id}` brings that back.",
-                system::own_name()
-            )?;
+            writeln!(out, "What it replaced is kept: `{own_name} undo {id}` brings that back.")?;
+        }
+        if !self.dry_run && refused.is_empty() && wanted.has_more(context) {
+            writeln!(out, "Earlier lines have destroyed more there: see `{own_name} undo --list`.")?;
         }
         for (lost, error) in refused.iter().take(REPORTED) {
-            complain(safe(&format!("{} is not restored: {error:#}", name(plan.item(*lost), &cwd))));
+            complain(safe(&format!("{} is not restored: {error:#}", name(plan.item(*lost), cwd))));
         }
         if refused.len() > REPORTED {
             complain(format_args!("{} more are not restored", refused.len() - REPORTED));
         }
-        Ok(ExitCode::from(status))
+        Ok(u8::from(!refused.is_empty()))
     }
+}
+
+/// The hook has judged an agent's undo already, unless the agent has put it in a script.
+fn objection(context: &Context, plan: &Plan) -> Option<Objection> {
+    let caller = Some(hosts::caller()).filter(|caller| caller.is_an_agent)?;
+    let words = [system::own_name(), "undo", &plan.entry.id].map(str::to_owned);
+    let mut judged = Judged::words(&context.table, &context.place, &words, false);
+    judged.learn(0, Act::Overwrite, &plan.paths());
+    run::police(context, &caller, &words.join(" "), &judged)
+}
+
+/// Restores, and leaves the ledger and the store in order.
+fn restore(context: &Context, plan: &mut Plan) -> Restored {
+    let (restored, caller) = (undo::restore(context, plan), hosts::caller());
+    let (status, undo) = (Some(i32::from(!restored.refused.is_empty())), ledger::text(&plan.entry.id));
+    output::record(
+        context,
+        Record { event: Kind::Undo, status, undo, ..caller.record(&plan.entry.head.command, None) },
+    );
+    store::sweep(&context.folders, &context.table.settings);
+    restored
 }
 
 fn report(verb: &str, plan: &Plan, steps: &[Lost], cwd: &Path) -> Result<()> {

@@ -2,9 +2,9 @@
 
 use super::expand::{Field, LONGEST_VALUE, MOST_WORDS, home};
 use super::invocation::Invocation;
-use super::path::{UNKNOWN, resolve};
-use super::place::Place;
-use super::scopes::{ARGUMENTS, Scopes};
+use super::path::{LONGEST_PATH, UNKNOWN, is_absolute, resolve};
+use super::scopes::{ARGUMENTS, EXPORTS_ALL, OTHER_FOLDERS, Scopes};
+use super::touch::Disk;
 use crate::shell::{Dialect, split_assignment};
 
 /// Their operands are assignments, in which nothing is split into words.
@@ -13,8 +13,8 @@ const PREVIOUS_FOLDER: &str = "OLDPWD";
 const FOLDER_STACK: &str = "..";
 
 /// Gives the names and values that it assigned.
-pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &mut Scopes) -> Vec<(String, String)> {
-    let (arguments, scope) = (&invocation.arguments, invocation.surroundings.scope);
+pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mut Scopes) -> Vec<(String, String)> {
+    let (arguments, scope, place) = (&invocation.arguments, invocation.surroundings.scope, disk.place);
     let mut operands = arguments.operands.iter().map(|&index| fields[index].text.as_str());
     let has = |name: &str| arguments.options.iter().any(|option| option.name == name);
     let mut assigned = Vec::new();
@@ -23,7 +23,7 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
             let folder = operands.next().map(|folder| invocation.surroundings.spelled(folder));
             // With no operand, cmd's only prints the folder.
             if folder.is_some() || program != "cd" || invocation.surroundings.dialect != Dialect::Cmd {
-                change_folder(program, folder.as_deref(), scope, place, scopes);
+                change_folder(program, folder.as_deref(), scope, disk, scopes);
             }
         }
         program if DECLARATIONS.contains(&program) => {
@@ -32,6 +32,7 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
             for operand in operands {
                 let (name, value) = split_assignment(operand).map_or((operand, None), |(name, it)| (name, Some(it)));
                 let values = match value {
+                    _ if program == "export" && has("-n") => Vec::new(),
                     Some(value) if value.len() > LONGEST_VALUE => Vec::new(),
                     Some(value) if value == "~" || value.starts_with("~/") => {
                         vec![format!("{}{}", home(place, scopes, scope), &value[1..])]
@@ -69,6 +70,9 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
             });
             scopes.set(scope, ARGUMENTS, rest.map_or_else(|| vec![UNKNOWN.to_owned()], <[String]>::to_vec), false);
         }
+        "set" if has("-a") || operands.clone().any(|word| word == "+a") => {
+            scopes.set(scope, EXPORTS_ALL, if has("-a") { vec![String::new()] } else { Vec::new() }, false);
+        }
         "set" if fields.get(1).is_some_and(|first| first.text == "--" || !first.text.starts_with(['-', '+'])) => {
             scopes.set(scope, ARGUMENTS, operands.map(str::to_owned).collect(), false);
         }
@@ -77,11 +81,11 @@ pub fn apply(invocation: &Invocation, fields: &[Field], place: &Place, scopes: &
     assigned
 }
 
-fn change_folder(program: &str, operand: Option<&str>, scope: usize, place: &Place, scopes: &mut Scopes) {
+fn change_folder(program: &str, operand: Option<&str>, scope: usize, disk: &Disk, scopes: &mut Scopes) {
     let here = scopes.folder(scope).to_owned();
     let mut stack = scopes.get(scope, FOLDER_STACK).unwrap_or_default().to_vec();
     let there = match (program, operand) {
-        ("cd", None) => Some(home(place, scopes, scope).to_owned()),
+        ("cd", None) => Some(home(disk.place, scopes, scope).to_owned()),
         ("cd", Some("-")) => scopes.get(scope, PREVIOUS_FOLDER).and_then(|values| values.first().cloned()),
         ("popd", _) | (_, None) => stack.pop(),
         (_, Some(folder)) => Some(folder.to_owned()),
@@ -90,6 +94,18 @@ fn change_folder(program: &str, operand: Option<&str>, scope: usize, place: &Pla
         stack.extend((program == "pushd" && stack.len() < MOST_WORDS).then(|| here.clone()));
         scopes.set(scope, FOLDER_STACK, stack, false);
     }
-    scopes.change_folder(scope, resolve(&here, there.as_deref().unwrap_or(UNKNOWN)));
+    let there = there.as_deref().unwrap_or(UNKNOWN);
+    let (target, before) = (resolve(&here, there), scopes.other_folders(scope));
+    let mut others: Vec<_> =
+        if is_absolute(there) { Vec::new() } else { before.iter().map(|other| format!("{other}/{there}")).collect() };
+    if there.contains('*') {
+        others.push(if is_absolute(there) { there.to_owned() } else { format!("{here}/{there}") });
+    } else if !disk.may_be_a_folder(&target) {
+        others.extend(before.iter().chain([&here]).cloned());
+    }
+    others.retain(|other| other.len() < LONGEST_PATH && is_absolute(other));
+    others.truncate(MOST_WORDS);
+    scopes.set(scope, OTHER_FOLDERS, others, true);
+    scopes.change_folder(scope, target);
     scopes.set(scope, PREVIOUS_FOLDER, vec![here], false);
 }

@@ -1,7 +1,7 @@
 //! What a command gets from outside its words: its variables, and the cluster, account or workspace that it acts on.
 
 use super::invocation::{Invocation, is_harmless};
-use super::path::from_home;
+use super::path::{UNKNOWN, from_home};
 use super::surroundings::Surroundings;
 use super::walk::Walk;
 use crate::table::{Glob, Target, is_one_of, with_regex};
@@ -27,7 +27,11 @@ impl Walk<'_> {
         let inherited = self.place.variable(name).filter(|_| !at.remote);
         let mut values = match self.scopes.nearest(at.scope, name) {
             // A variable that the shell was started with is exported without being told to.
-            Some(variable) if variable.exported || inherited.is_some() => variable.values.clone(),
+            Some(variable) if variable.exported || inherited.is_some() => {
+                // A value that the line does not tell may be the old one, as in `A=${A:-x}`.
+                let old = inherited.filter(|_| variable.values.iter().any(|value| value == UNKNOWN));
+                variable.values.iter().cloned().chain(old).collect()
+            }
             Some(_) => Vec::new(),
             None => inherited.into_iter().collect(),
         };

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::path::{UNKNOWN, from_home, is_of_windows};
 use super::place::Place;
-use super::scopes::{ARGUMENTS, Scopes};
+use super::scopes::{ARGUMENTS, SCRIPT, Scopes};
 use super::surroundings::{Input, SPLIT};
-use crate::shell::{Dialect, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
+use crate::shell::{Dialect, Form, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
 
 /// A word may become at most this many, and a variable's value may be at most this long.
 pub const MOST_WORDS: usize = 64;
@@ -134,11 +134,7 @@ impl Expander<'_> {
                     let all = self.scopes.get(self.scope, ARGUMENTS).map_or(UNKNOWN.to_owned(), |all| all.join(joint));
                     vec![split(all, *quoted)]
                 }
-                Part::Variable { name, quoted, guarded } => match self.variable(name) {
-                    Some(value) if !(*guarded && value.is_empty()) => vec![split(value, *quoted)],
-                    _ if *guarded => vec![UNKNOWN.to_owned()],
-                    _ => vec![format!("{OUTER}{name}}}")],
-                },
+                Part::Variable { name, quoted, form } => vec![split(self.value(name, form), *quoted)],
                 Part::List(name) => vec![match self.scopes.get(self.scope, name) {
                     Some(values) if !values.is_empty() => values.join(SPLIT),
                     _ => self.variable(name).unwrap_or_else(|| format!("{OUTER}{name}}}")),
@@ -182,6 +178,26 @@ impl Expander<'_> {
         (texts, sources)
     }
 
+    fn value(&self, name: &str, form: &Form) -> String {
+        match (self.variable(name), form) {
+            (Some(value), Form::Plain) => value,
+            (None, Form::Plain) => format!("{OUTER}{name}}}"),
+            (Some(value), Form::Guarded(_)) if !value.is_empty() => value,
+            // A value from our own environment may be a secret, and a reason would quote it.
+            (None, Form::Guarded(_)) if self.place.variable(name).is_some() => UNKNOWN.to_owned(),
+            (_, Form::Guarded(Some(default))) => default.clone(),
+            (Some(value), Form::WithoutEnd(end)) => {
+                let start = match end {
+                    Some(end) => value.strip_suffix(end),
+                    None => value.rsplit_once('.').map(|(start, _)| start).filter(|start| !start.is_empty()),
+                };
+                // What a glob fits may end otherwise than the glob does.
+                start.or((!value.contains('*')).then_some(&value)).unwrap_or(UNKNOWN).to_owned()
+            }
+            _ => UNKNOWN.to_owned(),
+        }
+    }
+
     fn tilde(&self, text: &str) -> String {
         let Some(rest) = text.strip_prefix('~') else { return text.to_owned() };
         match rest.split('/').next() {
@@ -198,7 +214,11 @@ impl Expander<'_> {
 
     /// `None` if the line does not set it.
     fn variable(&self, name: &str) -> Option<String> {
-        if let Ok(position) = name.parse::<usize>() {
+        if name == "0" {
+            return Some(
+                self.scopes.get(self.scope, SCRIPT).and_then(<[String]>::first).map_or(UNKNOWN, String::as_str).into(),
+            );
+        } else if let Ok(position) = name.parse::<usize>() {
             return Some(self.argument(position).unwrap_or(UNKNOWN).to_owned());
         }
         match (self.scopes.get(self.scope, name), name) {

@@ -37,7 +37,9 @@ impl<'t> Invocation<'t> {
 
     /// Whether it passes on all of its pipe but what fits a pattern.
     pub fn only_leaves_out(&self) -> bool {
-        self.pipe_filter().is_some_and(|filter| self.has(filter.inverts.as_ref()) && !self.counts(filter))
+        let Some(filter) = self.pipe_filter().filter(|filter| !self.counts(filter)) else { return false };
+        self.has(filter.inverts.as_ref())
+            || filter.inverts_if.as_ref().is_some_and(|pattern| self.scripts_fit(filter, pattern))
     }
 
     /// Its operands without a filter's pattern or script, also where it reads no pipe.

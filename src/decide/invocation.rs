@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use super::expand::Field;
 use super::loss::Loss;
+use super::path::UNKNOWN;
 use super::scopes::Scopes;
+use super::selection::is_unknown;
 use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Touch;
 use super::wrapped::Passage;
@@ -133,7 +135,8 @@ impl<'t> Invocation<'t> {
         self.writes().next().is_some()
     }
 
-    pub fn note_output(&mut self, fields: &[Field]) {
+    /// `written` is the text of a file that it names, if the line has written that.
+    pub fn note_output(&mut self, fields: &[Field], written: Option<Rc<str>>) {
         let operands = || self.arguments.operands.iter().map(|&index| fields[index].text.as_str());
         let input = &self.surroundings.input;
         let text = match self.program() {
@@ -147,6 +150,22 @@ impl<'t> Invocation<'t> {
             "printf" => {
                 let pieces = operands().map(|piece| piece.replace("%s", "").replace("\\n", "\n"));
                 Some(pieces.filter(|piece| !piece.trim().is_empty()).collect::<Vec<_>>().join("\n"))
+            }
+            "dirname" if self.arguments.operands.len() == 1 => {
+                let path = operands().next().filter(|path| !is_unknown(path) && !path.contains('*'));
+                path.map(|path| path.trim_end_matches('/').rsplit_once('/').map_or(".", |(folder, _)| folder))
+                    .filter(|it| !it.is_empty())
+                    .map(str::to_owned)
+            }
+            "cat"
+                if self.arguments.options.is_empty()
+                    && self.arguments.operands.len() == 1
+                    && operands().all(|it| it != "-") =>
+            {
+                let file =
+                    operands().next().filter(|_| !self.surroundings.remote).map(|it| self.surroundings.resolve(it));
+                self.output = Input { text: written, file, ..Input::default() };
+                return;
             }
             "pwd" => Some(self.surroundings.cwd.clone()),
             "Join-Path" => Some(operands().collect::<Vec<_>>().join("/")),
@@ -205,7 +224,7 @@ impl<'t> Invocation<'t> {
             .iter()
             .take(SHOWN_WORDS)
             .map(|word| if word.contains(char::is_whitespace) { shell_words::quote(word) } else { word.into() });
-        let text = quoted.collect::<Vec<_>>().join(" ");
+        let text = quoted.collect::<Vec<_>>().join(" ").replace(UNKNOWN, "…");
         let shown = clipped(&text, SHOWN_LENGTH);
         if shown.len() < text.len() { format!("{shown}…") } else { text }
     }

@@ -5,7 +5,7 @@ use super::expand::{Field, MOST_WORDS};
 use super::invocation::{Invocation, is_harmless};
 use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
-use super::scopes::{ARGUMENTS, Kind};
+use super::scopes::{ARGUMENTS, Kind, OTHER_FOLDERS};
 use super::surroundings::{Input, Surroundings};
 use super::walk::{COMMAND_COST, OPTION_COST, Unread, Walk, cost, path_cost};
 use super::wrapped::{Wrapped, unwrap};
@@ -34,7 +34,15 @@ impl<'t> Walk<'t> {
         }
         // In `$(curl …) args` the download is itself the command.
         invocation.code_sources = fields.first().map_or(0..0, |first| first.sources.clone());
-        invocation.note_output(fields);
+        // A file that the line has written and now names is as good as input: the SQL of `psql -f`, the code of `python`.
+        let written = self.disk.written_and_named(&invocation.arguments, &invocation.surroundings);
+        invocation.note_output(fields, written.clone());
+        let runs_input =
+            wrapping.as_ref().is_some_and(|(wrapper, wrapped)| wrapped.runs_input && wrapper.runs != Runs::Code);
+        if invocation.surroundings.input.text.is_none() && wrapping.as_ref().is_none_or(|(it, _)| it.runs == Runs::Code)
+        {
+            invocation.surroundings.input.text = written;
+        }
         invocation.note_databases(&self.scopes);
         invocation.branches = self.disk.switched_to(&invocation.surroundings).cloned();
         self.note_environment(&mut invocation);
@@ -45,10 +53,10 @@ impl<'t> Walk<'t> {
                 self.disk.write(touch, invocation.surroundings.input.text.as_ref());
             }
         }
-        self.assigned.extend(builtins::apply(&invocation, fields, self.place, &mut self.scopes));
+        self.assigned.extend(builtins::apply(&invocation, fields, &self.disk, &mut self.scopes));
         let index = self.invocations.len();
         self.invocations.push(invocation);
-        self.note_script(index, fields, wrapping.as_ref().and_then(|(_, wrapped)| wrapped.file));
+        self.note_script(index, fields, wrapping.as_ref().and_then(|(_, wrapped)| wrapped.file), runs_input);
         self.call(index, fields);
         if let Some((wrapper, wrapped)) = wrapping {
             self.descend(index, wrapper, wrapped, fields);
@@ -85,7 +93,10 @@ impl<'t> Walk<'t> {
                 }
             }
             if may_lose && !self.is_spent() {
-                invocation.losses.extend(Loss::of_operation(operation, &paths, surroundings));
+                let others = self.scopes.other_folders(surroundings.scope);
+                let others = &others[..others.len().min(self.guesses_left / paths.len().max(1))];
+                self.guesses_left -= others.len() * paths.len().max(1);
+                invocation.losses.extend(Loss::of_operation(operation, &paths, surroundings, others));
             }
         }
         if !listed.is_empty() {
@@ -113,7 +124,8 @@ impl<'t> Walk<'t> {
             true => Some(std::mem::take(&mut inner.input)),
             false => None,
         };
-        for name in &wrapped.unset {
+        let cleared = if wrapped.clears { self.table.variables_of_rules() } else { &[] };
+        for name in wrapped.unset.iter().chain(cleared) {
             self.scopes.declare(inner.scope, name, vec![String::new()], true);
         }
         for command in &wrapped.commands {
@@ -153,6 +165,9 @@ impl<'t> Walk<'t> {
             self.scopes.open(outer.scope, kind),
         );
         self.scopes.change_folder(scope, cwd.clone());
+        if wrapped.folder.is_some() {
+            self.scopes.set(scope, OTHER_FOLDERS, Vec::new(), true);
+        }
         let remote = outer.remote || kind == Kind::Remote;
         Surroundings { parent: Some(index), depth: outer.depth + 1, cwd, scope, remote, ..outer.clone() }
     }

@@ -32,6 +32,9 @@ impl Disk<'_> {
         }
         let globs = |place: Cow<str>| match self.entry(&place, at) {
             Some(Entry::File) => vec![place.into_owned()],
+            Some(Entry::Folder) if operation.bare_names && !place.contains('*') && at.resolve(&place) != at.cwd => {
+                vec![format!(".{ALL_BELOW}/{UNKNOWN}")]
+            }
             _ if names.is_empty() => vec![format!("{place}{ALL_BELOW}")],
             _ => names.iter().map(|name| format!("{place}{ALL_BELOW}/{name}")).collect(),
         };

@@ -14,8 +14,18 @@ use crate::shell::Dialect;
 use crate::system;
 use crate::table::{Act, Effect, Loses, Operation};
 
+/// git's pathspec for all of a repository, from any folder of it.
+const WHOLE_REPOSITORY: &str = ":/";
+
 #[derive(Clone, Debug, PartialEq)]
-pub enum Loss {
+pub struct Loss {
+    pub taken: Taken,
+    /// The line may well destroy none of it.
+    pub is_a_guess: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Taken {
     Files {
         selection: Selection,
         fate: Fate,
@@ -31,6 +41,8 @@ pub enum Loss {
 pub enum Fate {
     /// Files, links and empty folders go.
     Deleted,
+    /// The same, but only files with nothing in them.
+    DeletedIfEmpty,
     /// Folders go too, with all that is in them.
     Erased,
     Moved,
@@ -62,75 +74,128 @@ pub struct UndoCall<'a> {
 }
 
 impl Loss {
-    pub(super) fn of_redirect(typed: &str, at: &Surroundings) -> Option<Self> {
-        let selection = Selection::of(&at.spelled(typed), at).filter(|_| !at.remote)?;
-        Some(Self::Files { selection, fate: Fate::Rewritten, source: None })
+    /// `others` are the other folders that the shell may be in.
+    pub(super) fn of_redirect(typed: &str, at: &Surroundings, others: &[String]) -> Vec<Self> {
+        let typed = at.spelled(typed);
+        let loss = |path: &str, is_a_guess| {
+            let taken = Taken::Files { selection: Selection::of(path, at)?, fate: Fate::Rewritten, source: None };
+            (!at.remote).then_some(Self { taken, is_a_guess })
+        };
+        let elsewhere = others.iter().filter_map(|other| loss(&within(other, &typed)?, true));
+        loss(&typed, false).into_iter().chain(elsewhere).collect()
     }
 
     /// The losses of one operation, given the paths that it has chosen.
-    pub(super) fn of_operation(operation: &Operation, typed: &[Typed], at: &Surroundings) -> Vec<Self> {
-        let pathspecs = || typed.iter().filter_map(|typed| pathspec(&typed.path)).collect::<Vec<_>>();
-        // With no path of its own, `git clean` works on the folder that it is in.
-        let here_or_named = || if typed.is_empty() { vec![".".to_owned()] } else { pathspecs() };
-        let files = |fate| typed.iter().filter_map(|typed| Self::of_files(typed, fate, at)).collect();
-        let part = match (operation.loses, operation.does) {
-            (Some(Loses::Tracked), _) => Part::Tracked(pathspecs()),
-            (Some(Loses::AllTracked), _) => Part::Tracked(vec![":/".to_owned()]),
-            (Some(Loses::Untracked), _) => Part::Untracked { pathspecs: here_or_named(), with_ignored: false },
-            (Some(Loses::Ignored), _) => Part::Untracked { pathspecs: here_or_named(), with_ignored: true },
-            (Some(Loses::Branches), _) => Part::Branches,
-            (Some(Loses::Stashes), _) => Part::Stashes,
-            (Some(Loses::Nothing), _) => return Vec::new(),
-            (Some(Loses::ForGood), _) => return files(Fate::Shredded),
-            (Some(Loses::Name), _) | (None, Some(Act::Delete)) => return files(Fate::Deleted),
-            (Some(Loses::Content), _) | (None, Some(Act::Overwrite | Act::Edit | Act::Discard)) => {
-                return files(Fate::Rewritten);
+    pub(super) fn of_operation(
+        operation: &Operation,
+        typed: &[Typed],
+        at: &Surroundings,
+        others: &[String],
+    ) -> Vec<Self> {
+        let certain = |taken| Self { taken, is_a_guess: false };
+        let guess = |taken| Self { taken, is_a_guess: true };
+        if let Some(fate) = fate_of(operation) {
+            let mut losses: Vec<_> = typed.iter().filter_map(|typed| files(typed, fate, at)).map(certain).collect();
+            for other in others {
+                let moved = typed.iter().filter_map(|typed| {
+                    Some(Typed { path: within(other, &typed.path)?, source: None, ..typed.clone() })
+                });
+                losses.extend(moved.filter_map(|typed| files(&typed, fate, at)).map(guess));
             }
-            (None, Some(Act::Erase)) => return files(Fate::Erased),
-            (None, Some(Act::Move)) => return files(Fate::Moved),
-            (None, Some(Act::Mirror)) => return files(Fate::Mirrored),
-            (None, _) => return Vec::new(),
-        };
-        let names_nothing =
-            matches!(&part, Part::Tracked(pathspecs) | Part::Untracked { pathspecs, .. } if pathspecs.is_empty());
-        if names_nothing || is_unknown(&at.cwd) {
-            return Vec::new();
+            return losses;
         }
-        vec![Self::InRepository { folder: at.cwd.clone().into(), part }]
-    }
-
-    fn of_files(typed: &Typed, fate: Fate, at: &Surroundings) -> Option<Self> {
-        if typed.on_a_host(at).is_some() {
-            return None;
-        }
-        if let Some(folder) = &typed.operation.under {
-            let selection = Selection::of(&typed.path, &Surroundings { cwd: folder.clone(), ..at.clone() })?;
-            return Some(Self::Files { selection, fate, source: None });
-        }
-        let source = typed.source.as_deref().and_then(|source| Selection::of(source, at));
-        // Policy is not told the names that `folder/*` brings to a destination, but the disk tells them.
-        let selection = match typed.path.strip_suffix(UNKNOWN).filter(|_| source.is_some()) {
-            Some(folder) => Selection::of(&format!("{folder}*"), at)?,
-            None => Selection::of(&typed.path, at)?,
-        };
-        let source = source.filter(|source| source.steps.len() == selection.steps.len() && source.steps.len() <= 1);
-        Some(Self::Files { selection, fate, source: source.map(|source| source.start) })
+        let Some(part) = part_of(operation, typed) else { return Vec::new() };
+        let in_repository = |folder: &String| Taken::InRepository { folder: folder.into(), part: part.clone() };
+        let here = (!is_unknown(&at.cwd)).then(|| certain(in_repository(&at.cwd)));
+        here.into_iter().chain(others.iter().map(in_repository).map(guess)).collect()
     }
 
     pub fn fate(&self) -> Option<Fate> {
-        match self {
-            Self::Files { fate, .. } => Some(*fate),
-            Self::InRepository { .. } => None,
+        match self.taken {
+            Taken::Files { fate, .. } => Some(fate),
+            Taken::InRepository { .. } => None,
         }
     }
 
     /// The file or folder that it is about, for messages and for rules.
     pub fn path(&self) -> &Path {
-        match self {
-            Self::Files { selection, .. } => &selection.start,
-            Self::InRepository { folder, .. } => folder,
+        match &self.taken {
+            Taken::Files { selection, .. } => &selection.start,
+            Taken::InRepository { folder, .. } => folder,
         }
     }
+
+    /// What it may take besides, because of what the line or a commit holds that the disk does not show yet.
+    fn guesses(&self, follows_a_change: bool) -> Vec<Taken> {
+        let untracked = |pathspecs: &[String]| Part::Untracked { pathspecs: pathspecs.to_vec(), with_ignored: false };
+        let (folder, parts) = match &self.taken {
+            // By then the source may have files that it lacks now.
+            Taken::Files { selection, fate, source: Some(_) } if follows_a_change => {
+                return vec![Taken::Files { selection: selection.clone(), fate: *fate, source: None }];
+            }
+            // The line may add them first, and another commit may have files of their names.
+            Taken::InRepository { folder, part: Part::Tracked(pathspecs) } => (folder, vec![untracked(pathspecs)]),
+            // The stash that is dropped may be one that the line has just made.
+            Taken::InRepository { folder, part: Part::Stashes } if follows_a_change => {
+                let all = [WHOLE_REPOSITORY.to_owned()];
+                (folder, vec![Part::Tracked(all.to_vec()), untracked(&all)])
+            }
+            _ => return Vec::new(),
+        };
+        parts.into_iter().map(|part| Taken::InRepository { folder: folder.clone(), part }).collect()
+    }
+}
+
+/// A relative path as it is meant in another folder.
+fn within(folder: &str, typed: &str) -> Option<String> {
+    (!is_absolute(typed)).then(|| format!("{folder}/{typed}"))
+}
+
+fn fate_of(operation: &Operation) -> Option<Fate> {
+    Some(match (operation.loses, operation.does) {
+        (Some(Loses::ForGood), _) => Fate::Shredded,
+        (Some(Loses::Empty), _) => Fate::DeletedIfEmpty,
+        (Some(Loses::Name), _) | (None, Some(Act::Delete)) => Fate::Deleted,
+        (Some(Loses::Content), _) | (None, Some(Act::Overwrite | Act::Edit | Act::Discard)) => Fate::Rewritten,
+        (None, Some(Act::Erase)) => Fate::Erased,
+        (None, Some(Act::Move)) => Fate::Moved,
+        (None, Some(Act::Mirror)) => Fate::Mirrored,
+        _ => return None,
+    })
+}
+
+fn part_of(operation: &Operation, typed: &[Typed]) -> Option<Part> {
+    let named: Vec<_> = typed.iter().filter_map(|typed| pathspec(&typed.path)).collect();
+    let named = (!named.is_empty()).then_some(named);
+    // With no path of its own, `git clean` works on the folder that it is in.
+    let here = typed.is_empty().then(|| vec![".".to_owned()]);
+    Some(match operation.loses? {
+        Loses::Tracked => Part::Tracked(named?),
+        Loses::AllTracked => Part::Tracked(vec![WHOLE_REPOSITORY.to_owned()]),
+        Loses::Untracked => Part::Untracked { pathspecs: named.or(here)?, with_ignored: false },
+        Loses::Ignored => Part::Untracked { pathspecs: named.or(here)?, with_ignored: true },
+        Loses::Branches => Part::Branches,
+        Loses::Stashes => Part::Stashes,
+        _ => return None,
+    })
+}
+
+fn files(typed: &Typed, fate: Fate, at: &Surroundings) -> Option<Taken> {
+    if typed.on_a_host(at).is_some() {
+        return None;
+    }
+    if let Some(folder) = &typed.operation.under {
+        let selection = Selection::of(&typed.path, &Surroundings { cwd: folder.clone(), ..at.clone() })?;
+        return Some(Taken::Files { selection, fate, source: None });
+    }
+    let source = typed.source.as_deref().and_then(|source| Selection::of(source, at));
+    // Policy is not told the names that `folder/*` brings to a destination, but the disk tells them.
+    let selection = match (typed.path.strip_suffix(UNKNOWN), &source) {
+        (Some(folder), Some(_)) => Selection::of(&format!("{folder}*"), at)?,
+        _ => Selection::of(&typed.path, at)?,
+    };
+    let source = source.filter(|source| source.steps.len() == selection.steps.len() && source.steps.len() <= 1);
+    Some(Taken::Files { selection, fate, source: source.map(|source| source.start) })
 }
 
 /// A word as git is to be given it. A listing stands for its whole folder.
@@ -156,11 +221,9 @@ impl Judged<'_> {
         for (index, invocation) in self.invocations.iter().enumerate() {
             for loss in &invocation.losses {
                 losses.push((index, loss.clone()));
-                // By then the source may have files that it lacks now.
-                if follows_a_change && let Loss::Files { selection, fate, source: Some(_) } = loss {
-                    let selection = Selection { is_narrowed: true, ..selection.clone() };
-                    losses.push((index, Loss::Files { selection, fate: *fate, source: None }));
-                }
+                losses.extend(
+                    loss.guesses(follows_a_change).into_iter().map(|taken| (index, Loss { taken, is_a_guess: true })),
+                );
             }
             follows_a_change |= invocation.has_writes() || self.effect(index) != Effect::Read;
         }

@@ -5,9 +5,12 @@ use super::invocation::Invocation;
 use crate::shell::{Dialect, Part, Source, Word};
 use crate::table::Act;
 
+const MOST_NAMES: usize = 64;
+
 impl Judged<'_> {
     pub(super) fn mistake(&self, invocation: &Invocation) -> Option<String> {
         self.unseen_variable(invocation)
+            .or_else(|| self.variable_in_single_quotes(invocation))
             .or_else(|| self.backticks_in_text(invocation))
             .or_else(|| self.stray_blank(invocation))
     }
@@ -37,6 +40,15 @@ impl Judged<'_> {
                 "The line sets {name} where this command does not see it: in a subshell or a pipeline, later on, or without `export`."
             ),
         })
+    }
+
+    /// The `'$name'` of `mv "$name" '$name.old'`.
+    fn variable_in_single_quotes(&self, invocation: &Invocation) -> Option<String> {
+        let is_there =
+            |name: &&String| invocation.arguments.words.iter().any(|word| word.contains(&format!("${name}")));
+        let name = self.assigned.iter().take(MOST_NAMES).map(|(name, _)| name).find(is_there)?;
+        let is_colliding = invocation.touches.iter().any(|touch| touch.act == Act::Collide);
+        is_colliding.then(|| format!("In single quotes ${name} is only text: use double quotes."))
     }
 
     /// Backticks in a commit message or a document, which the shell runs.

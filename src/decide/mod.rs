@@ -1,7 +1,9 @@
 //! From a line and the table to a decision: policy first, then the rewrite.
 
 mod binding;
+mod branches;
 mod builtins;
+mod code;
 mod conditions;
 mod context;
 // The bash of macOS is too old for it.
@@ -62,7 +64,7 @@ use serde::Serialize;
 
 pub use context::Context;
 pub use examples::{check_examples, check_operation, check_test, check_wrapper};
-pub use loss::{Fate, Loss, Part};
+pub use loss::{Fate, Loss, Part, Taken};
 pub use objection::{Objection, Verdict};
 pub use outcome::Outcome;
 pub use place::Place;

@@ -63,6 +63,9 @@ impl Objection {
     /// `script` names the script that the command is in.
     pub(super) fn of(Layered { rule, pinned, .. }: Layered, invocation: &Invocation, script: Option<&str>) -> Self {
         let subject = invocation.quoted() + &script.map(|name| format!(" in {name}")).unwrap_or_default();
+        let target =
+            invocation.targets.iter().find(|target| rule.target.as_ref().is_some_and(|glob| glob.matches(target)));
+        let subject = subject + &target.map(|target| format!(" on `{target}`")).unwrap_or_default();
         Self::new(rule.action, &rule.id, &subject, rule.reason.as_deref(), pinned || rule.is_final)
     }
 

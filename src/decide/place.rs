@@ -10,6 +10,7 @@ use super::path::{below, comparable, has_drive, is_absolute, is_of_windows, reso
 use crate::system::{self, Checkout, Folders};
 use crate::table::{Glob, Table, path_ends_with, path_matches, read};
 
+const LONGEST_SCRIPT: u64 = 128 << 10;
 const USUAL_BRANCH: &str = "main";
 
 pub struct Place {
@@ -117,6 +118,15 @@ impl Place {
     /// The text of a small file.
     pub fn text(&self, path: &str) -> Option<String> {
         read::text(self.on_disk(path)?).ok()?
+    }
+
+    /// The text of a small file that may be a script, in whatever encoding. A program's binary has zero bytes.
+    pub fn script(&self, path: &str) -> Option<String> {
+        let path = self
+            .on_disk(path)
+            .filter(|path| path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LONGEST_SCRIPT))?;
+        let bytes = std::fs::read(path).ok().filter(|bytes| !bytes.contains(&0))?;
+        Some(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
     }
 
     pub fn names_in(&self, folder: &str, most: usize) -> Vec<String> {

@@ -22,6 +22,11 @@ impl Invocation<'_> {
         };
         arguments.texts(operands).chain(self.input_file.as_deref())
     }
+
+    pub fn files_converted(&self) -> impl Iterator<Item = &str> {
+        let converts = self.tools.iter().any(|tool| tool.converts);
+        self.arguments.texts(if converts { &self.arguments.operands } else { &[] })
+    }
 }
 
 impl Subject<'_> {

@@ -1,11 +1,12 @@
 //! `replace` rules. The old command never runs: policy blocks it, and whoever can change the line asks for the new one first.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Judged;
 use super::invocation::Invocation;
 use super::objection::{Objection, Verdict};
-use super::reword::reworded;
+use super::reword::{is_a_runner, reworded};
 use super::rewrite::edited;
 use super::treatment::Edit;
 use crate::shell::Dialect;
@@ -63,7 +64,7 @@ impl<'t> Judged<'t> {
         let (index, layered) = self.to_replace().next()?;
         let Attempt { line, obstacle } = if script.is_some() { Attempt::default() } else { self.attempt() };
         let instead = match line.filter(|line| is_quotable(line)) {
-            Some(line) => Some(format!("Run this instead: `{line}`")),
+            Some(line) => Some(format!("Run this instead: `{line}`.")),
             None => self.new_command(index),
         };
         let mut objection = Objection::of(layered, &self.invocations[index], script);
@@ -94,21 +95,31 @@ impl<'t> Judged<'t> {
             if judged.line.is_none() {
                 break;
             }
-            let (mut edits, mut is_done) = (Vec::new(), true);
+            let (mut edits, mut taken, mut is_done) = (Vec::new(), BTreeMap::new(), true);
             for (index, layered) in judged.to_replace() {
                 is_done = false;
                 obstacle = obstacle.or_else(|| judged.obstacle(index, layered));
-                edits.extend(judged.edits(index, layered).into_iter().flatten());
+                // Two rules may want the same words, and a function that is called twice gives its edits twice.
+                let own = judged.edits(index, layered).unwrap_or_default();
+                let is_taken =
+                    |(span, _): &Edit| taken.range(..span.end).next_back().is_some_and(|(_, end)| *end > span.start);
+                if !own.iter().any(is_taken) {
+                    taken.extend(own.iter().map(|(span, _)| (span.start, span.end)));
+                    edits.extend(own);
+                }
             }
             if is_done {
                 return Attempt { line: Some(text), obstacle };
             }
-            // A function that is called twice gives its edits twice.
-            edits.sort_by_key(|(span, _)| span.start);
-            edits.dedup_by(|(later, _), (earlier, _)| later.start < earlier.end);
+            if edits.is_empty() {
+                return Attempt { line: None, obstacle };
+            }
             text = edited(&text, edits);
         }
-        Attempt { line: None, obstacle }
+        Attempt {
+            line: None,
+            obstacle: obstacle.or_else(|| Some("The rules replace one another's results without end.".to_owned())),
+        }
     }
 
     fn obstacle(&self, index: usize, layered: Layered) -> Option<String> {
@@ -119,14 +130,15 @@ impl<'t> Judged<'t> {
             let file = self.table.sources().iter().find(holds_it)?.path.display();
             return Some(format!("The rule is from {file}, which is not trusted, so check what it wants to run."));
         }
-        let wrapper = self.starter(index).filter(|starter| starter.wrapper.is_some()).map(Invocation::program);
+        let wrapper =
+            self.starter(index).filter(|starter| starter.wrapper.is_some()).map(|starter| starter.arguments.names()[0]);
         match wrapper {
             Some(wrapper) if invocation.surroundings.remote => {
                 Some(format!("It runs elsewhere, through `{wrapper}`, and the new command may be missing there."))
             }
             Some(wrapper) if self.is_a_module(index) => Some(format!("`{wrapper}` cannot start the new command.")),
             // A later turn of a loop has no place of its own, and is replaced with the first.
-            _ if self.is_placed(index) || invocation.is_a_later_turn => None,
+            _ if invocation.is_a_later_turn || self.edits_in_place(index, layered).is_some() => None,
             Some(wrapper) => Some(format!("It is inside what `{wrapper}` is given to run, which is not changed.")),
             None => Some("The line does not spell it out where it could be changed.".to_owned()),
         }
@@ -141,6 +153,14 @@ impl<'t> Judged<'t> {
         self.starter(index).and_then(|starter| starter.wrapper).is_some_and(|wrapper| wrapper.via.is_some())
     }
 
+    /// The outermost of the interpreters that load it, or else itself.
+    fn interpreter(&self, mut index: usize) -> &Invocation<'t> {
+        while let Some(parent) = self.invocations[index].surroundings.parent.filter(|_| self.is_a_module(index)) {
+            index = parent;
+        }
+        &self.invocations[index]
+    }
+
     /// Where a word stands in the line, if it stands there as it is, or in plain quotes.
     fn place_of(&self, invocation: &Invocation, word: usize) -> Option<Range<usize>> {
         let span = invocation.spans.get(word)?.clone()?;
@@ -148,11 +168,6 @@ impl<'t> Judged<'t> {
         let is_from_home =
             written.strip_prefix('~').is_some_and(|rest| invocation.arguments.words[word].ends_with(rest));
         (written == invocation.arguments.words[word] || is_from_home).then_some(span)
-    }
-
-    fn is_placed(&self, index: usize) -> bool {
-        let rule = self.to_replace().find(|(other, _)| *other == index);
-        rule.is_some_and(|(_, layered)| self.edits_in_place(index, layered).is_some())
     }
 
     fn edits(&self, index: usize, layered: Layered) -> Option<Vec<Edit>> {
@@ -169,7 +184,17 @@ impl<'t> Judged<'t> {
             let Some(new) = new else { continue };
             let mut span = self.place_of(invocation, word)?;
             if word == 0 && self.is_a_module(index) {
-                span.start = self.place_of(self.starter(index)?, 0)?.start;
+                let interpreter = self.place_of(self.interpreter(index), 0)?;
+                // A rule that puts a runner in front of the module puts it in front of the interpreter.
+                match new
+                    .strip_suffix(&format!(" {}", invocation.arguments.names()[0]))
+                    .filter(|runner| is_a_runner(self.table, runner))
+                {
+                    Some(runner) => {
+                        return Some(vec![(interpreter.clone(), format!("{runner} {}", &self.text[interpreter]))]);
+                    }
+                    None => span.start = interpreter.start,
+                }
             } else if new.is_empty() {
                 span.start = self.text[..span.start].trim_end_matches(' ').len();
             }

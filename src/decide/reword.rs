@@ -1,7 +1,7 @@
 //! Turns a command's words into those of a `replace` rule's `to`. What the pattern does not name carries over.
 
 use super::conditions::Subject;
-use crate::table::{Arguments, Glob, Opt, Pattern, Rule};
+use crate::table::{Arguments, Glob, Opt, Pattern, Rule, Table};
 
 /// The words of a command that a pattern has named.
 #[derive(Default)]
@@ -28,12 +28,20 @@ pub fn reworded(arguments: &Arguments, rule: &Rule) -> Option<Vec<Option<String>
     for &operand in &named.operands {
         words[operand] = Some(String::new());
     }
-    // The options in front of a subcommand stay in front of it.
-    let (program, rest) = new_words.split_first()?;
-    match named.operands.last() {
-        Some(&last) => (words[0], words[last]) = (Some((*program).to_owned()), Some(rest.join(" "))),
-        None => words[0] = Some(new_words.join(" ")),
+    // The options in front of a subcommand stay in front of the word that takes its place.
+    let leading = new_words.iter().take_while(|word| !word.starts_with('-')).count();
+    let is_the_same_program = new_words.first().is_some_and(|program| arguments.names().contains(program));
+    let in_front = if is_the_same_program { 1 } else { leading.saturating_sub(named.operands.len()).max(1) };
+    let (front, rest) = new_words.split_at_checked(in_front)?;
+    let Some((&last, earlier)) = named.operands.split_last() else {
+        words[0] = Some(new_words.join(" "));
+        return Some(words);
+    };
+    let repeated = earlier.iter().zip(rest).take_while(|&(&operand, new)| arguments.words[operand] == *new).count();
+    for &operand in &earlier[..repeated] {
+        words[operand] = None;
     }
+    (words[0], words[last]) = (Some(front.join(" ")), Some(rest[repeated..].join(" ")));
     Some(words)
 }
 
@@ -98,20 +106,31 @@ fn drop_option(
     Some(())
 }
 
+/// Whether these words are all of a wrapper's, as `uv run` is and `uv` is not.
+pub fn is_a_runner(table: &Table, words: &str) -> bool {
+    let arguments = Arguments::read(words.split_whitespace().map(str::to_owned).collect(), &[]);
+    table.wrappers(&arguments.names()).any(|wrapper| arguments.matches_any(&wrapper.patterns).is_some())
+}
+
+fn pattern_of(words: &[String]) -> Option<Pattern> {
+    let (program, rest) = words.split_first()?;
+    Some(Pattern { program: Glob::new(program), arguments: rest.iter().map(|word| Glob::new(word)).collect() })
+}
+
 impl Subject<'_> {
     /// Whether the command is what the rule makes of it, as the `pytest` of `uv run pytest` is for a rule from the
     /// one to the other.
     pub fn is_replaced_already(&self, rule: &Rule) -> bool {
         let Some(words) = rule.to.as_deref().and_then(|to| shell_words::split(to).ok()) else { return false };
-        let Some((program, rest)) = words.split_first() else { return false };
-        let new_form =
-            Pattern { program: Glob::new(program), arguments: rest.iter().map(|word| Glob::new(word)).collect() };
         let own = self.invocation();
-        let mut starters = std::iter::successors(Some(own), |it| self.all.get(it.surroundings.parent?)).skip(1);
+        let runner =
+            words.iter().position(|word| own.arguments.names().contains(&word.as_str())).map(|at| &words[..at]);
+        if let Some(runner) = runner.filter(|runner| is_a_runner(self.table, &runner.join(" "))).and_then(pattern_of) {
+            let mut starters = std::iter::successors(Some(own), |it| self.all.get(it.surroundings.parent?)).skip(1);
+            return starters.any(|starter| starter.arguments.matches(&runner).is_some());
+        }
         // `git push` is no new form of `git push --force`, though that fits it: the rule would not meet its own result.
-        let meets_its_result = || Arguments::read(words.clone(), &own.tools).matches_any(&rule.patterns).is_some();
-        starters
-            .any(|starter| starter.arguments.matches(&new_form).is_some() && words.contains(&own.arguments.words[0]))
-            || (own.arguments.matches(&new_form).is_some() && meets_its_result())
+        pattern_of(&words).is_some_and(|new_form| own.arguments.matches(&new_form).is_some())
+            && Arguments::read(words, &own.tools).matches_any(&rule.patterns).is_some()
     }
 }

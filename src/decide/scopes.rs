@@ -7,8 +7,13 @@ use super::path::UNKNOWN;
 /// The working directory and the positional parameters are kept under names that no variable can have.
 const FOLDER: &str = ".";
 pub const ARGUMENTS: &str = "@";
+/// The other folders that the shell may be in: each of a loop's, and the one that a failed `cd` has left it in.
+pub const OTHER_FOLDERS: &str = "./";
+/// It is there after `set -a`.
+pub const EXPORTS_ALL: &str = "-a";
+pub const SCRIPT: &str = "BASH_SOURCE";
 /// Variables that every shell is started with, so that they are exported whatever the line says.
-const ENVIRONMENT: [&str; 5] = [FOLDER, "HOME", "PATH", "TMPDIR", "USER"];
+const ENVIRONMENT: [&str; 6] = [FOLDER, OTHER_FOLDERS, "HOME", "PATH", "TMPDIR", "USER"];
 
 /// How a scope stands to the one around it.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +95,8 @@ impl Scopes {
 
     /// Gives the scope a variable of its own.
     pub fn declare(&mut self, scope: usize, name: &str, values: Vec<String>, export: bool) {
-        let exported = export || ENVIRONMENT.contains(&name) || self.exported(scope, name).is_some();
+        let exports_all = self.get(scope, EXPORTS_ALL).is_some_and(|values| !values.is_empty());
+        let exported = export || exports_all || ENVIRONMENT.contains(&name) || self.exported(scope, name).is_some();
         self.0[scope].variables.insert(name.to_owned(), Variable { values, exported });
     }
 
@@ -103,6 +109,10 @@ impl Scopes {
 
     pub fn folder(&self, scope: usize) -> &str {
         self.get(scope, FOLDER).and_then(<[String]>::first).map_or(UNKNOWN, String::as_str)
+    }
+
+    pub fn other_folders(&self, scope: usize) -> &[String] {
+        self.get(scope, OTHER_FOLDERS).unwrap_or_default()
     }
 
     pub fn change_folder(&mut self, scope: usize, folder: String) {

@@ -6,6 +6,7 @@ use super::expand::Field;
 use super::invocation::Invocation;
 use super::path::{UNKNOWN, is_absolute};
 use super::selection::is_unknown;
+use super::touch::Touch;
 use super::walk::Walk;
 use crate::table::Act;
 
@@ -23,24 +24,27 @@ impl Walk<'_> {
         }
         let path = invocation.surroundings.resolve(&fields[target].plain());
         let is_overwritten = invocation.touches.iter().any(|touch| touch.act == Act::Overwrite && touch.path == path);
-        if is_overwritten && is_absolute(&path) && !is_unknown(&path) && !self.disk.may_be_a_folder(&path) {
+        let is_known = fields[target].fixed || (is_absolute(&path) && !is_unknown(&path));
+        if is_overwritten && is_known && !self.disk.may_be_a_folder(&path) {
             invocation.touch(Act::Collide, Path::new(&path));
         }
     }
 
-    /// Whether a redirect of this invocation empties a file that it, or a stage before it, is yet to read.
+    /// Whether this invocation, or a redirect of it, empties a file that it, or a stage before it, is yet to read.
     pub fn note_emptied_input(&mut self, index: usize) {
         let invocation = &self.invocations[index];
-        let own_redirects = invocation.redirects.iter().map(|redirect| &invocation.touches[redirect.touch]);
-        let emptied: Vec<_> =
-            own_redirects.filter(|touch| touch.act == Act::Overwrite).map(|it| it.path.clone()).collect();
+        let empties =
+            |touch: &&Touch| touch.act == Act::Overwrite && (touch.by_redirect || invocation.writes_its_input());
+        let emptied: Vec<_> = invocation.touches.iter().filter(empties).map(|touch| touch.path.clone()).collect();
         if emptied.is_empty() {
             return;
         }
         let stages = invocation.surroundings.input.upstream.clone().rev().take(STAGES);
         let readers = stages.chain(index..invocation.descendants_end).filter_map(|reader| self.invocations.get(reader));
         let readers = readers.filter(|reader| reader.surroundings.remote == invocation.surroundings.remote);
-        let read = readers.flat_map(|reader| reader.files_read().map(|file| reader.surroundings.resolve(file)));
+        let read = readers.flat_map(|reader| {
+            reader.files_read().chain(reader.files_converted()).map(|file| reader.surroundings.resolve(file))
+        });
         // Two paths that the line does not tell look alike, and need not be.
         let mut known = read.filter(|path| !path.ends_with(UNKNOWN) && !path.starts_with("/dev/"));
         let both = known.find(|path| emptied.contains(path));

@@ -27,7 +27,7 @@ pub struct Surroundings {
     pub visible: bool,
     /// It runs in a pipeline or in the background.
     pub forked: bool,
-    /// It is in a script on the disk, in an arm of a `case` that the script's arguments are not seen to choose.
+    /// It is in a script on the disk, in a part that is not seen to run.
     pub is_passed_over: bool,
     pub input: Input,
 }
@@ -38,6 +38,8 @@ pub struct Input {
     pub upstream: Range<usize>,
     /// The text, if the line tells.
     pub text: Option<std::rc::Rc<str>>,
+    /// The resolved path of the file that it is, if it is all of one.
+    pub file: Option<String>,
     /// Each line of the text is a glob for paths that a command has listed.
     pub listed: bool,
     /// The invocations substituted into a here-string or a `< <( )`.

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
+use super::code::first_arguments;
 use super::expand::MOST_WORDS;
 use super::path::{LONGEST_PATH, UNKNOWN, below, from_home, has_drive, is_absolute, is_everything, resolve};
 use super::place::{Entry, Place};
 use super::surroundings::Surroundings;
-use crate::table::{Act, Arguments, Chosen, Glob, Matched, Operation};
+use crate::table::{Act, Arguments, Chosen, Matched, Operation};
 
 /// A file's text is no longer added to past this length, which keeps a long run of `>>` linear.
 const LONGEST_JOINED: usize = 16 << 10;
@@ -25,26 +26,33 @@ pub struct Touch {
 }
 
 /// A path as a command was given it.
+#[derive(Clone)]
 pub struct Typed<'a> {
     pub path: String,
     pub operation: &'a Operation,
     /// What is copied or moved there.
     pub source: Option<String>,
     /// It stands where a branch's name could.
-    may_be_a_branch: bool,
+    pub may_be_a_branch: bool,
 }
 
 /// The disk as the line has left it so far.
 pub struct Disk<'p> {
-    place: &'p Place,
+    pub place: &'p Place,
     /// The paths that hold only what the line has put there.
     made: Vec<String>,
     /// All that it has made, whatever it has moved there since.
     ever_made: Vec<String>,
     /// The files that it has written, each with its text if the line shows that.
     written: HashMap<String, Option<Rc<str>>>,
-    /// For each repository in which it has switched, the branches that it may be on now.
-    branches: HashMap<String, Vec<String>>,
+    /// Its latest in each repository.
+    switches: HashMap<String, Switch>,
+}
+
+/// The branches that a repository may have been on, and may be on now.
+struct Switch {
+    from: Vec<String>,
+    to: Vec<String>,
 }
 
 impl Operation {
@@ -66,7 +74,7 @@ impl Typed<'_> {
 
 impl<'p> Disk<'p> {
     pub fn new(place: &'p Place) -> Self {
-        Self { place, made: Vec::new(), ever_made: Vec::new(), written: HashMap::new(), branches: HashMap::new() }
+        Self { place, made: Vec::new(), ever_made: Vec::new(), written: HashMap::new(), switches: HashMap::new() }
     }
 
     /// Whether the line has made it, or the disk has anything there but a file.
@@ -94,9 +102,24 @@ impl<'p> Disk<'p> {
         self.written.insert(touch.path.clone(), whole);
     }
 
+    /// The text of the first file that the command names and that the line has written.
+    pub fn written_and_named(&self, arguments: &Arguments, at: &Surroundings) -> Option<Rc<str>> {
+        if self.written.is_empty() || at.remote {
+            return None;
+        }
+        let values = arguments.options.iter().filter_map(|option| option.value.as_deref());
+        values
+            .chain(arguments.texts(&arguments.operands))
+            .take(MOST_WORDS)
+            .find_map(|word| self.written(&at.resolve(word))?)
+    }
+
     /// The branches that a folder may be on, if the line has switched there.
     pub fn switched_to(&self, at: &Surroundings) -> Option<&Vec<String>> {
-        if self.branches.is_empty() || at.remote { None } else { self.branches.get(&self.place.repository(&at.cwd)) }
+        if self.switches.is_empty() || at.remote {
+            return None;
+        }
+        self.switches.get(&self.place.repository(&at.cwd)).map(|switch| &switch.to)
     }
 
     fn branches(&self, at: &Surroundings) -> Vec<String> {
@@ -108,14 +131,15 @@ impl<'p> Disk<'p> {
         if at.remote || (!is_a_branch && self.entry(name, at).is_some()) {
             return;
         }
-        // A name that is neither a branch nor a file may be either by then, and `-` is whichever came before.
-        let mut branches = if is_a_branch && name != "-" { Vec::new() } else { self.branches(at) };
-        if name == "-" {
-            branches.extend(self.place.branch(&at.cwd));
-        }
-        branches.truncate(MOST_WORDS);
-        branches.push(name.to_owned());
-        self.branches.insert(self.place.repository(&at.cwd), branches);
+        let (repository, from) = (self.place.repository(&at.cwd), self.branches(at));
+        let local_name = name.strip_prefix("origin/").unwrap_or(name).to_owned();
+        let to = match self.switches.get(&repository) {
+            Some(earlier) if name == "-" => earlier.from.clone(),
+            _ if is_a_branch && name != "-" => vec![local_name],
+            // A name that is neither a branch nor a file may be either by then.
+            _ => from.iter().take(MOST_WORDS).cloned().chain([local_name]).collect(),
+        };
+        self.switches.insert(repository, Switch { from, to });
     }
 
     pub fn is_new(&self, path: &str) -> bool {
@@ -173,14 +197,13 @@ impl<'p> Disk<'p> {
     }
 
     fn named_in_code(&self, operation: &Operation, arguments: &Arguments, at: &Surroundings) -> Vec<String> {
-        let values = arguments.options.iter().filter_map(|option| option.value.as_deref());
+        let Some(functions) = &operation.calls else { return Vec::new() };
         let mut paths = Vec::new();
-        for code in values.chain(at.input.text.as_deref()) {
-            for function in operation.calls.iter().flat_map(Glob::alternatives) {
-                paths.extend(
-                    first_arguments(code, function).take(MOST_WORDS).map(|path| from_home(path, &self.place.home)),
-                );
-            }
+        for code in texts_of_code(arguments, at) {
+            let named =
+                first_arguments(code, functions).into_iter().flatten().map(|path| from_home(path, &self.place.home));
+            // Once it changes its folder, nothing tells what a relative path means.
+            paths.extend(named.filter(|path| is_absolute(path) || !code.contains("chdir")));
         }
         paths
     }
@@ -222,7 +245,10 @@ impl<'p> Disk<'p> {
         let Typed { path: given, operation, may_be_a_branch, .. } = typed;
         let Some(does) = operation.does else { return };
         if matches!(does, Act::Switch | Act::MaySwitch) {
-            return self.switch(given, does == Act::Switch, at);
+            if does == Act::Switch || *may_be_a_branch {
+                self.switch(given, does == Act::Switch, at);
+            }
+            return;
         }
         let on_a_host = typed.on_a_host(at);
         let path = match on_a_host {
@@ -237,7 +263,7 @@ impl<'p> Disk<'p> {
         let act = match does {
             Act::Delete if given.contains('*') => Act::Erase,
             Act::Erase if !names_a_folder(given) && entry().is_some_and(|entry| entry != Entry::Folder) => Act::Delete,
-            Act::Discard if !names_a_folder(given) && (!given.contains('*') || given.ends_with(UNKNOWN)) => {
+            Act::Discard if !names_a_folder(given) && !is_a_pattern(given) => {
                 let is_a_branch = || *may_be_a_branch && self.place.has_branch(&at.cwd, given);
                 if entry() != Some(Entry::Folder) || is_a_branch() {
                     return;
@@ -288,22 +314,16 @@ pub fn chosen<'a>(operation: &'a Operation, arguments: &'a Arguments, matched: M
     arguments.texts(operands).chain(named).collect()
 }
 
-/// The first argument of each call of a function, where that is a plain string, or one inside a call such as `Path(…)`.
-fn first_arguments<'c>(code: &'c str, function: &'c str) -> impl Iterator<Item = &'c str> {
-    let is_of_a_name = |c: char| c.is_alphanumeric() || c == '_';
-    code.match_indices(function).filter(move |(at, _)| !code[..*at].ends_with(is_of_a_name)).filter_map(
-        move |(at, _)| {
-            let argument = code[at + function.len()..].strip_prefix('(')?.trim_start();
-            let unwrapped =
-                argument.trim_start_matches(|c| is_of_a_name(c) || c == '.').strip_prefix('(').unwrap_or(argument);
-            let quote = unwrapped.chars().next().filter(|quote| ['"', '\''].contains(quote))?;
-            let (path, after) = unwrapped[1..].split_once(quote)?;
-            // An inner call with more arguments, or with something added to it, makes another path of the string.
-            let after = if unwrapped.len() < argument.len() { after.trim_start().strip_prefix(')')? } else { after };
-            let is_whole = after.trim_start().starts_with([',', ')']) && !path.contains(['{', '$', '%', '\n']);
-            is_whole.then_some(path)
-        },
-    )
+/// Where a short program may stand: in an argument or in the input.
+pub fn texts_of_code<'a>(arguments: &'a Arguments, at: &'a Surroundings) -> impl Iterator<Item = &'a str> {
+    let values = arguments.options.iter().filter_map(|option| option.value.as_deref());
+    values.chain(arguments.texts(&arguments.operands)).chain(at.input.text.as_deref())
+}
+
+/// Whether it is a glob, or git's way of saying "all but". A filtered listing is some files by name.
+fn is_a_pattern(typed: &str) -> bool {
+    (typed.contains('*') && !typed.ends_with(UNKNOWN))
+        || [":!", ":^", ":(exclude"].iter().any(|start| typed.starts_with(start))
 }
 
 /// Whether its spelling alone makes it a folder, or all that is in one.

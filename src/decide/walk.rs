@@ -5,25 +5,26 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::binding::{in_order, readings};
+use super::branches::Course;
 use super::builtins::DECLARATIONS;
 use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
 use super::invocation::{Invocation, Redirect};
 use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
 use super::place::Place;
-use super::scopes::{ARGUMENTS, Kind, Scopes};
+use super::scopes::{ARGUMENTS, Kind, OTHER_FOLDERS, Scopes};
 use super::scripts::Started;
-use super::selection::is_unknown;
 use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Disk;
-use crate::shell::{self, Arm, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
-use crate::table::{Act, Arguments, Table, stars_match};
+use crate::shell::{self, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
+use crate::table::{Act, Arguments, Table};
 
 /// Expansion and nested scripts may add up to this many bytes of work.
 pub const ALLOWANCE: usize = 8 * MAX_LINE;
 /// What a word, an option and a command count for besides their text.
 const WORD_COST: usize = 64;
 pub const OPTION_COST: usize = ALLOWANCE / Arguments::MOST_OPTIONS + 1;
+const MOST_GUESSES: usize = 1000;
 pub const COMMAND_COST: usize = 256;
 
 /// A path that a command touches meets many globs, at each of its segments.
@@ -46,6 +47,8 @@ pub struct Walk<'t> {
     /// It walks a script on the disk, of which only what is seen to run counts.
     pub is_in_a_file: bool,
     pub work: usize,
+    /// How many more paths may be tried in the other folders that the shell may be in.
+    pub guesses_left: usize,
     /// The line itself, as against a script in one of its strings.
     line: Option<Rc<Line>>,
     functions: Vec<Defined>,
@@ -70,18 +73,15 @@ struct Defined {
 }
 
 /// Some of a line's commands while they are walked.
-struct Script<'a> {
-    line: &'a Line,
+pub struct Script<'a> {
+    pub line: &'a Line,
     /// For each of the line's scopes that has been entered, the walk's.
     scopes: HashMap<usize, usize>,
     first: usize,
     /// For each command from `first` on that has been reached, the index of its first invocation.
     starts: Vec<usize>,
     outer: &'a Surroundings,
-    /// The next of the line's arms, where the last arm that is passed over ends, and the `case`s that have chosen one.
-    next_arm: usize,
-    passed_over_until: usize,
-    chosen: Vec<Rc<Word>>,
+    pub course: Course,
 }
 
 impl<'t> Walk<'t> {
@@ -101,6 +101,7 @@ impl<'t> Walk<'t> {
             started,
             is_in_a_file: false,
             work: 0,
+            guesses_left: MOST_GUESSES,
             line: None,
             functions,
             named,
@@ -140,17 +141,9 @@ impl<'t> Walk<'t> {
         let body = function.map(|index| &line.functions[index]);
         let (range, scope) = body.map_or((0..line.commands.len(), 0), |body| (body.commands.clone(), body.scope));
         let scopes = HashMap::from([(scope, outer.scope)]);
-        let next_arm = line.arms.partition_point(|arm| arm.commands.start < range.start);
-        let mut script = Script {
-            line,
-            scopes,
-            first: range.start,
-            starts: Vec::new(),
-            outer,
-            next_arm,
-            passed_over_until: 0,
-            chosen: Vec::new(),
-        };
+        let next = line.branches.partition_point(|branch| branch.commands.start < range.start);
+        let course = Course { next, ..Course::default() };
+        let mut script = Script { line, scopes, first: range.start, starts: Vec::new(), outer, course };
         let (mut next_function, mut body_end, mut defined) = (function.map_or(0, |index| index + 1), 0, Vec::new());
         for index in range {
             script.starts.push(self.invocations.len());
@@ -165,13 +158,16 @@ impl<'t> Walk<'t> {
                 next_function += 1;
             }
             if self.is_in_a_file {
-                self.enter_arms(index, &mut script);
+                self.enter_branches(index, &mut script);
             }
             self.work += 1;
             if self.is_spent() {
                 return;
             } else if index >= body_end {
                 self.each_turn(index, &mut script);
+                if self.is_in_a_file {
+                    self.note_exit(index, &mut script);
+                }
             }
         }
         // A function that the line is not seen to call may still be called.
@@ -180,24 +176,6 @@ impl<'t> Walk<'t> {
                 let scope = self.scopes.open(outer.scope, Kind::Subshell);
                 self.scopes.declare(scope, ARGUMENTS, vec![UNKNOWN.to_owned()], false);
                 self.body(function, &Surroundings { scope, ..outer.clone() });
-            }
-        }
-    }
-
-    /// Passes over the arms that begin at this command, but for the first of a `case` that its subject is seen to fit.
-    fn enter_arms(&mut self, index: usize, script: &mut Script) {
-        let line = script.line;
-        while let Some(Arm { subject, patterns, commands }) =
-            line.arms.get(script.next_arm).filter(|arm| arm.commands.start <= index)
-        {
-            script.next_arm += 1;
-            let at = (script.enter(line.commands[index].scope, &mut self.scopes), 0);
-            let value = self.single(script, at, subject).text;
-            let is_open = !is_unknown(&value) && !script.chosen.iter().any(|chosen| Rc::ptr_eq(chosen, subject));
-            if is_open && patterns.iter().any(|pattern| stars_match(&self.single(script, at, pattern).text, &value)) {
-                script.chosen.push(subject.clone());
-            } else {
-                script.passed_over_until = script.passed_over_until.max(commands.end);
             }
         }
     }
@@ -242,13 +220,21 @@ impl<'t> Walk<'t> {
         let scope = script.enter(command.scope, &mut self.scopes);
         let cwd = self.scopes.folder(scope).to_owned();
         let words = command.words.iter().chain(&command.value).chain(command.writes.iter().map(|write| &write.target));
-        for turn in 0..self.turns(words, scope) {
-            if turn > 0 {
+        let (turns, mut visited) = (self.turns(words, scope), Vec::new());
+        let others = if turns > 1 { self.scopes.other_folders(scope).to_vec() } else { Vec::new() };
+        for turn in 0..turns {
+            if turn > 0 && self.scopes.folder(scope) != cwd {
+                visited.push(self.scopes.folder(scope).to_owned());
                 self.scopes.change_folder(scope, cwd.clone());
+                self.scopes.set(scope, OTHER_FOLDERS, others.clone(), true);
             }
             if !self.is_spent() {
                 self.command(index, script, scope, turn);
             }
+        }
+        if !visited.is_empty() {
+            visited.extend(self.scopes.other_folders(scope).iter().take(MOST_WORDS).cloned());
+            self.scopes.set(scope, OTHER_FOLDERS, visited, true);
         }
     }
 
@@ -281,7 +267,7 @@ impl<'t> Walk<'t> {
         fields
     }
 
-    fn single(&mut self, script: &Script, at: (usize, usize), word: &Word) -> Field {
+    pub fn single(&mut self, script: &Script, at: (usize, usize), word: &Word) -> Field {
         self.expand(script, at, |expander| vec![expander.single(word)]).pop().unwrap_or_default()
     }
 
@@ -294,32 +280,16 @@ impl<'t> Walk<'t> {
         }
         let cwd = self.scopes.folder(scope).to_owned();
         let targets: Vec<_> = command.writes.iter().map(|write| self.single(script, at, &write.target)).collect();
-        let mut input_file = None;
-        let input = match &command.stdin {
-            Source::Inherited => outer.input.clone(),
-            Source::Pipe(commands) => {
-                let upstream = script.invocations(commands);
-                Input { piped: true, upstream: upstream.clone(), ..self.output_of(&upstream) }
-            }
-            Source::File(file) => {
-                let file = self.single(script, at, file);
-                let text = self.disk.written(&resolve(&cwd, &file.plain())).flatten().filter(|_| !outer.remote);
-                input_file = Some(file.plain());
-                Input { text, sources: file.sources, redirected: true, ..Input::default() }
-            }
-            Source::Text(text) => {
-                let Field { text, sources, .. } = self.single(script, at, text);
-                Input { text: Some(text.into()), sources, redirected: true, ..Input::default() }
-            }
-        };
+        let (input, input_file) = self.input(command, script, at);
         self.work += input.text.as_ref().map_or(0, |text| text.len());
         let nested = outer.parent.is_some();
+        let is_passed_over = outer.is_passed_over || index < script.course.passed_over_until;
         let surroundings = Surroundings {
             command: if nested { outer.command } else { index },
             visible: outer.visible && command.visible,
             forked: command.background || command.stdout == Sink::Pipe || matches!(command.stdin, Source::Pipe(_)),
-            is_passed_over: outer.is_passed_over || index < script.passed_over_until,
-            scope: self.assign(command, script, scope, !fields.is_empty()),
+            is_passed_over,
+            scope: self.assign(command, script, scope, !fields.is_empty(), is_passed_over),
             cwd,
             input,
             ..*outer
@@ -349,7 +319,10 @@ impl<'t> Walk<'t> {
         for (write, target) in command.writes.iter().zip(targets) {
             let (act, path) = (if write.appends { Act::Edit } else { Act::Overwrite }, target.plain());
             if !write.appends {
-                invocation.losses.extend(Loss::of_redirect(&path, &invocation.surroundings));
+                let others = self.scopes.other_folders(scope);
+                let others = &others[..others.len().min(self.guesses_left)];
+                self.guesses_left -= others.len();
+                invocation.losses.extend(Loss::of_redirect(&path, &invocation.surroundings, others));
             }
             let path = invocation.surroundings.resolve(&path);
             self.work += path_cost(path.len());
@@ -365,8 +338,59 @@ impl<'t> Walk<'t> {
         self.note_emptied_input(first);
     }
 
+    /// What a command reads, and the file after its `<` as that was typed.
+    fn input(&mut self, command: &Command, script: &Script, at: (usize, usize)) -> (Input, Option<String>) {
+        let redirected = Input { redirected: true, ..Input::default() };
+        match &command.stdin {
+            Source::Inherited => (script.outer.input.clone(), None),
+            Source::Pipe(commands) => {
+                let upstream = script.invocations(commands);
+                (Input { piped: true, upstream: upstream.clone(), ..self.output_of(&upstream) }, None)
+            }
+            Source::Text(text) => {
+                let Field { text, sources, .. } = self.single(script, at, text);
+                (Input { text: Some(text.into()), sources, ..redirected }, None)
+            }
+            Source::File(word) => {
+                let typed = self.single(script, at, word);
+                if let [Part::Substitution { commands, quoted: true }] = word.parts.as_slice()
+                    && let Some(listing) = self.listing_of(commands, script, at)
+                {
+                    return (Input { sources: typed.sources, redirected: true, ..listing }, None);
+                }
+                let path = resolve(self.scopes.folder(at.0), &typed.plain());
+                let (text, file) =
+                    if script.outer.remote { (None, None) } else { (self.disk.written(&path).flatten(), Some(path)) };
+                (Input { text, file, sources: typed.sources.clone(), ..redirected }, Some(typed.plain()))
+            }
+        }
+    }
+
+    /// The paths that a `<(…)` lists. After a loop it stands later than the command that reads it, so it is walked on trial.
+    fn listing_of(&mut self, commands: &Range<usize>, script: &Script, (scope, turn): (usize, usize)) -> Option<Input> {
+        let (first, mut walked) = (self.invocations.len(), script.invocations(commands));
+        let is_on_trial = walked.is_empty()
+            && commands.len() == 1
+            && matches!(script.line.commands[commands.start].stdin, Source::Inherited);
+        if is_on_trial {
+            let trial = self.scopes.open(scope, Kind::Subshell);
+            self.command(commands.start, script, trial, turn);
+            walked = first..self.invocations.len().min(first + 1);
+        }
+        let output = self.output_of(&walked);
+        self.invocations.truncate(first);
+        output.listed.then_some(output)
+    }
+
     /// Makes a command's assignments, and gives the scope that it runs in. In front of a program they last only for it.
-    fn assign(&mut self, command: &Command, script: &Script, scope: usize, is_for_a_program: bool) -> usize {
+    fn assign(
+        &mut self,
+        command: &Command,
+        script: &Script,
+        scope: usize,
+        is_for_a_program: bool,
+        is_passed_over: bool,
+    ) -> usize {
         let is_passing = is_for_a_program && !command.assignments.is_empty();
         let scope = if is_passing { self.scopes.open(scope, Kind::Call) } else { scope };
         for assignment in &command.assignments {
@@ -378,7 +402,10 @@ impl<'t> Walk<'t> {
                     fields.extend(self.expand(script, (scope, turn), expand));
                 }
             }
-            let value = |field: Field| if field.text.len() > LONGEST_VALUE { UNKNOWN.to_owned() } else { field.text };
+            // A script on the disk empties a variable in order to fill it later, as a trap that runs at its end finds it.
+            let is_doubtful =
+                |text: &str| is_passed_over || (self.is_in_a_file && text.is_empty()) || text.len() > LONGEST_VALUE;
+            let value = |field: Field| if is_doubtful(&field.text) { UNKNOWN.to_owned() } else { field.text };
             let values: Vec<_> = fields.into_iter().take(MOST_WORDS).map(value).collect();
             self.assigned.push((assignment.name.clone(), values.first().cloned().unwrap_or_default()));
             let assign = if is_passing { Scopes::declare } else { Scopes::set };
@@ -391,7 +418,7 @@ impl<'t> Walk<'t> {
     fn output_of(&self, invocations: &Range<usize>) -> Input {
         let invocations = self.invocations.get(invocations.clone()).unwrap_or_default();
         match invocations.last() {
-            Some(last) if last.output.text.is_some() => last.output.clone(),
+            Some(last) if last.output.text.is_some() || last.output.file.is_some() => last.output.clone(),
             _ => invocations.iter().rev().take(MOST_WORDS).find_map(|it| it.output.narrowed()).unwrap_or_default(),
         }
     }
@@ -403,7 +430,7 @@ pub fn cost(fields: &[Field]) -> usize {
 
 impl Script<'_> {
     /// The walk's scope for one of the line's.
-    fn enter(&mut self, scope: usize, scopes: &mut Scopes) -> usize {
+    pub fn enter(&mut self, scope: usize, scopes: &mut Scopes) -> usize {
         match self.scopes.get(&scope) {
             Some(&known) => known,
             None if scope == 0 => self.outer.scope,
@@ -414,9 +441,14 @@ impl Script<'_> {
         }
     }
 
+    pub fn first_invocation(&self, command: usize) -> Option<usize> {
+        self.starts.get(command.checked_sub(self.first)?).copied()
+    }
+
     /// The invocations of these commands. A heredoc's substitutions come after its command, so they give none.
     fn invocations(&self, commands: &Range<usize>) -> Range<usize> {
-        let start = |command: usize| self.starts.get(command.checked_sub(self.first)?).copied();
-        start(commands.start).zip(start(commands.end)).map_or(0..0, |(start, end)| start..end)
+        self.first_invocation(commands.start)
+            .zip(self.first_invocation(commands.end))
+            .map_or(0..0, |(start, end)| start..end)
     }
 }

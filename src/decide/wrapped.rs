@@ -24,6 +24,7 @@ pub struct Wrapped {
     pub placeholder: Option<String>,
     /// The variables that its command does not get.
     pub unset: Vec<String>,
+    pub clears: bool,
     /// The positional parameters of a shell's script.
     pub arguments: Option<Vec<String>>,
     /// The index of the word that names the file that a shell runs.
@@ -51,7 +52,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         return None;
     }
     let rest = fields.get(start..).unwrap_or_default();
-    let mut wrapped = Wrapped { own_end: start, ..Wrapped::default() };
+    let mut wrapped = Wrapped { own_end: start, clears: has(&wrapper.clears), ..Wrapped::default() };
     for Opt { name, value, word } in &options {
         if is_one_of(wrapper.chdir.as_ref(), name) {
             wrapped.folder.clone_from(value);

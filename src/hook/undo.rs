@@ -34,8 +34,8 @@ impl Hook<'_> {
             return undo::real_losses(self.context, true).flat_map(|plan| plan.paths()).collect();
         }
         let (there, operands) = (Context::at(cwd.as_ref()), operands.into_iter().map(Path::new).collect::<Vec<_>>());
-        let plan = Wanted::of(&there, cwd.as_ref(), &operands).and_then(|wanted| undo::plan(&there, &wanted));
-        plan.map(|plan| plan.paths()).unwrap_or_default()
+        let wanted = Wanted::of(&there, cwd.as_ref(), &operands).unwrap_or_default();
+        wanted.iter().filter_map(|wanted| undo::plan(&there, wanted).ok()).flat_map(|plan| plan.paths()).collect()
     }
 
     /// `line` is the one that will run.

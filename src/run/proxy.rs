@@ -94,8 +94,9 @@ fn keep(context: &Context, caller: &Caller, line: &str, judged: &mut Judged) -> 
     let mut keeping = Keeping::of(context, std::slice::from_mut(judged));
     let call_key = format!("{}-{}", crate::store::now(), std::process::id());
     let id = keeping.finish(context, line, Occasion { call_key: Some(call_key.clone()), ..Occasion::default() });
-    // Anywhere but on a terminal, stderr holds only what the command writes.
-    if Outlet::Stderr.medium() == Medium::Terminal {
+    // A file or a pipe gets only what the command writes.
+    let has_news = keeping.shortfall.is_some() || keeping.warning.is_some();
+    if has_news && has_a_reader(Outlet::Stderr, caller, Announcement::default().announced()) {
         let shortfall = keeping.shortfall.map(|why| format!("this cannot be undone. {why}"));
         for message in shortfall.into_iter().chain(keeping.warning) {
             let _ = writeln!(io::stderr(), "{}: {}", system::own_name(), system::safe(&message));

@@ -126,7 +126,9 @@ fn rules(context: &Context) -> Vec<Finding> {
 
 fn hosts(context: &Context, activity: &HashMap<String, Activity>) -> Result<Vec<(&'static str, Finding)>> {
     let table = tempfile::tempdir()?;
-    let rule = format!("ledger = false\n[[rule]]\nid = \"{TRIAL}\"\nmatch = \"{TRIAL}\"\naction = \"block\"\n");
+    // The stop of a final rule is not noted, so `permit last` still means the user's own.
+    let rule =
+        format!("ledger = false\n[[rule]]\nid = \"{TRIAL}\"\nmatch = \"{TRIAL}\"\naction = \"block\"\nfinal = true\n");
     std::fs::write(table.path().join("config.toml"), rule)?;
     let (mut findings, mut any) = (Vec::new(), false);
     for host in HOSTS.into_iter().rev() {

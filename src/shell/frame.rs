@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Arm, Command, Dialect, Function, Line, Sink, Source, Word, Write};
+use super::{Branch, Command, Dialect, Function, Line, Sink, Source, Word, Write};
 
 #[derive(Debug)]
 pub(super) enum Redirect {
@@ -82,7 +82,7 @@ pub(super) struct Tree {
     pub shadowed: Vec<String>,
     /// Until the end, each has its frame in place of its scope.
     pub functions: Vec<Function>,
-    pub arms: Vec<Arm>,
+    pub branches: Vec<Branch>,
     /// How many parts the words so far have.
     pub pieces: usize,
     pub flat: bool,
@@ -113,7 +113,7 @@ impl Tree {
             pipelines: Vec::new(),
             shadowed: Vec::new(),
             functions: Vec::new(),
-            arms: Vec::new(),
+            branches: Vec::new(),
             pieces: 0,
             flat: true,
             streams_moved: false,
@@ -184,8 +184,17 @@ impl Tree {
             claim_redirects(&mut self.frames, owner, command);
         }
         self.functions.iter_mut().for_each(|function| function.scope = resolved[function.scope].scope);
-        let Self { commands, pipelines, shadowed, functions, arms, flat, .. } = self;
-        Line { commands, pipelines, shadowed, functions, arms, scopes, flat: flat && dialect == Dialect::Bash, dialect }
+        let Self { commands, pipelines, shadowed, functions, branches, flat, .. } = self;
+        Line {
+            commands,
+            pipelines,
+            shadowed,
+            functions,
+            branches,
+            scopes,
+            flat: flat && dialect == Dialect::Bash,
+            dialect,
+        }
     }
 }
 

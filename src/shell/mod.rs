@@ -19,7 +19,7 @@ use std::rc::Rc;
 
 pub use braces::expand_braces;
 pub use dialect::Dialect;
-pub use word::{HOME, OUTER, Part, Word};
+pub use word::{Form, HOME, OUTER, Part, Word};
 
 /// The longest line that is parsed, in bytes.
 pub const MAX_LINE: usize = 1 << 20;
@@ -40,8 +40,8 @@ pub struct Line {
     pub shadowed: Vec<String>,
     /// In the order in which they begin.
     pub functions: Vec<Function>,
-    /// Those of every `case`, in the order in which they begin.
-    pub arms: Vec<Arm>,
+    /// In the order in which they begin. Only bash's are known.
+    pub branches: Vec<Branch>,
     /// For each scope, the one around it. Scope 0 is the shell itself. Subshells, substitutions, the stages of a
     /// pipeline, background jobs and functions open the others.
     pub scopes: Vec<usize>,
@@ -59,13 +59,24 @@ pub struct Function {
     pub scope: usize,
 }
 
-/// One choice of a `case`.
+/// Commands that run only on a condition: a part of an `if` or a `case`, or what follows `&&` or `||`.
 #[derive(Debug)]
-pub struct Arm {
-    /// The arms of one `case` share it.
-    pub subject: Rc<Word>,
-    pub patterns: Vec<Word>,
+pub struct Branch {
+    pub condition: Condition,
     pub commands: Range<usize>,
+}
+
+#[derive(Debug)]
+pub enum Condition {
+    /// The arms of one `case` share its subject.
+    Fits {
+        subject: Rc<Word>,
+        patterns: Vec<Word>,
+    },
+    Ended {
+        command: usize,
+        with_success: bool,
+    },
 }
 
 /// A simple command. The variable of a `for` loop appears as a command that is only an assignment.

@@ -21,18 +21,18 @@ pub enum Part {
     /// Unquoted text, in which `~`, braces and globs are live.
     Bare(String),
     Quoted(String),
-    /// `$NAME`, `${NAME}`, `$1` or `$@`; `guarded` for `${NAME:-x}` and `${NAME:?}`, which are never empty.
+    /// `$NAME`, `${NAME}`, `$1` or `$@`.
     Variable {
         name: String,
         quoted: bool,
-        guarded: bool,
+        form: Form,
     },
     /// `$( )`, backticks or `<( )`, with the commands inside.
     Substitution {
         commands: Range<usize>,
         quoted: bool,
     },
-    /// All the values of a PowerShell variable at once.
+    /// All the values of an array at once.
     List(String),
     /// What parts the items of a PowerShell array, or of a list in cmd.
     Comma,
@@ -42,10 +42,36 @@ pub enum Part {
     Opaque,
 }
 
+/// What is done to a variable's value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    Plain,
+    /// It is never empty: `${NAME:?}`, or `${NAME:-text}` with the text if that is plain.
+    Guarded(Option<String>),
+    /// `${NAME%text}`; `None` for `${NAME%.*}`.
+    WithoutEnd(Option<String>),
+}
+
+impl Form {
+    /// By what stands between the name and the closing brace. `None` if the line does not tell the result.
+    pub(super) fn of(rest: &str) -> Option<Self> {
+        let plain = |text: &str| (!text.contains(|c| "$`'\"\\*?[~{%".contains(c))).then(|| text.to_owned());
+        if let Some(default) = rest.strip_prefix(":-").or(rest.strip_prefix(":=")) {
+            return Some(Self::Guarded(plain(default).filter(|default| !default.is_empty())));
+        }
+        match rest {
+            "" => Some(Self::Plain),
+            "%.*" => Some(Self::WithoutEnd(None)),
+            _ if rest.starts_with(":?") || rest.starts_with('?') => Some(Self::Guarded(None)),
+            _ => Some(Self::WithoutEnd(Some(plain(rest.strip_prefix('%')?)?))),
+        }
+    }
+}
+
 impl Part {
     /// A variable whose value is not split into words.
     pub(super) fn variable(name: impl Into<String>) -> Self {
-        Self::Variable { name: name.into(), quoted: true, guarded: false }
+        Self::Variable { name: name.into(), quoted: true, form: Form::Plain }
     }
 }
 

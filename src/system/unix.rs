@@ -123,3 +123,7 @@ pub fn last_change(metadata: &Metadata) -> Option<FileTime> {
 pub fn path_of_bytes(bytes: &[u8]) -> PathBuf {
     std::ffi::OsStr::from_bytes(bytes).into()
 }
+
+pub fn inode(metadata: &Metadata) -> u64 {
+    metadata.ino()
+}

@@ -12,26 +12,61 @@ const ANCHORS: [&str; 5] = ["$PROJECT", "$CONFIG", "$STATE", "$SYSTEM", "$CACHES
 /// Why the rule, or one of its patterns, can never match, with what to write.
 pub fn why_never(table: &Table, rule: &Rule) -> Option<String> {
     let by_pattern = rule.patterns.0.iter().find_map(|pattern| of_pattern(table, rule, pattern));
-    by_pattern.or_else(|| of_arguments(table, rule)).or_else(|| of_paths(rule)).or_else(|| of_target(table, rule))
+    by_pattern
+        .or_else(|| of_arguments(table, rule))
+        .or_else(|| of_paths(rule))
+        .or_else(|| of_target(table, rule))
+        .or_else(|| of_environment(rule))
+}
+
+fn of_program(program: &str) -> Option<String> {
+    if program.contains('(') && !program.starts_with('(') {
+        let advice = "Write the command alone, as in `match = \"git push\"`, or use `rules import`";
+        Some(format!("`Bash(…)` is Claude Code's way to write a rule. {advice}"))
+    } else if split_assignment(program).is_some() {
+        Some(format!("`{program}` is no program; use the key `env`"))
+    } else if program.starts_with('^') || program.contains(['|', '\\']) || program.starts_with(".*") {
+        Some(is_a_regex(program))
+    } else if program.starts_with('-') || (program.ends_with(":*") && !program.contains("::")) {
+        Some(format!("no program is called `{program}`; further arguments may follow any pattern"))
+    } else if program.starts_with('~') {
+        None
+    } else {
+        of_word(program)
+    }
+}
+
+fn of_word(word: &str) -> Option<String> {
+    if (word.starts_with('(') && word.contains('|')) || (word.len() > 1 && word.ends_with('$')) {
+        Some(is_a_regex(word))
+    } else if word.contains('{') && word.contains(',') && !word.contains('}') {
+        Some(format!("the list in `{word}` is not closed; write it without blanks, as in `{{push,pull}}`"))
+    } else if word.len() > 1 && word.ends_with(';') && !word.contains(' ') && word.starts_with(char::is_lowercase) {
+        Some(format!("a pattern is about one command, so `{word}` is no word of it; give a list of patterns"))
+    } else if word == "~" || word.starts_with("~/") || word.starts_with("$HOME") {
+        Some(format!("a command gets `{word}` expanded; use `paths`, which knows `~`"))
+    } else {
+        None
+    }
+}
+
+fn is_a_regex(word: &str) -> String {
+    format!("`{word}` is a regular expression, and `match` takes globs such as `git {{push,pull}}`")
+}
+
+fn of_environment(rule: &Rule) -> Option<String> {
+    let is_empty = |glob: &Glob| glob.alternatives().all(str::is_empty);
+    if let Some(name) = rule.env.keys().find(|name| name.is_empty() || name.contains(['$', '=', ' '])) {
+        return Some(format!("no variable is called `{name}`; write its bare name"));
+    }
+    let mut globs = rule.env.values().chain(&rule.branch).chain(&rule.target);
+    globs.any(is_empty).then(|| "no variable, branch or target fits an empty glob; `*` fits any".to_owned())
 }
 
 fn of_pattern(table: &Table, rule: &Rule, pattern: &Pattern) -> Option<String> {
     let words = pattern.arguments.iter().flat_map(Glob::alternatives);
-    let program = pattern.program.alternatives().find_map(|program| {
-        if program.contains('(') {
-            Some("`Bash(…)` is Claude Code's way to write a rule. Write the command alone, as in `match = \"git push\"`, or use `rules import`".to_owned())
-        } else if split_assignment(program).is_some() {
-            Some(format!("`{program}` is no program; use the key `env`"))
-        } else if program.starts_with('^') || program.ends_with('$') || program.contains(['|', '\\']) || program.starts_with(".*") {
-            Some(format!("`{program}` is a regular expression, and `match` takes globs such as `{{npm,yarn}} *`"))
-        } else if program.starts_with('-') || program.ends_with(":*") && !program.contains("::") {
-            Some(format!("no program is called `{program}`; further arguments may follow any pattern"))
-        } else {
-            None
-        }
-    });
-    if program.is_some() {
-        return program;
+    if let Some(why) = pattern.program.alternatives().find_map(of_program).or_else(|| words.clone().find_map(of_word)) {
+        return Some(why);
     }
     if let Some(operator) = words.clone().find(|word| OPERATORS.contains(word)) {
         return Some(format!(
@@ -39,14 +74,15 @@ fn of_pattern(table: &Table, rule: &Rule, pattern: &Pattern) -> Option<String> {
         ));
     }
     // `npm run test:*` and `rake db:*` are real, so this goes by the subcommands that the table knows, and yields to an example.
-    let pasted = words.clone().last()?.strip_suffix(":*").filter(|_| rule.examples.matching.is_empty())?;
+    let pasted = words.clone().last().filter(|_| rule.examples.matching.is_empty())?;
+    let (pasted, ending) = [":*", ".*"].into_iter().find_map(|ending| Some((pasted.strip_suffix(ending)?, ending)))?;
     let is_an_option = pasted.starts_with('-') && !pasted.contains('=');
     let is_pasted = is_an_option || (words.count() == 1 && is_a_known_subcommand(table, pattern, pasted));
     if !is_pasted {
         return None;
     }
     Some(format!(
-        "`{pasted}:*` needs a colon after `{pasted}`. Write `{pasted}`, since further arguments may follow; if the colon is meant, add an example"
+        "`{pasted}{ending}` does not fit `{pasted}`. Write `{pasted}`, since further arguments may follow; if it is meant so, add an example"
     ))
 }
 

@@ -38,6 +38,9 @@ pub struct Operation {
     /// For `list`: words that negate the test after them, and the one that leaves out what the tests before it find.
     pub negations: Option<Glob>,
     pub prunes: Option<Glob>,
+    /// For `list`: the names come without the folder that they are in.
+    #[serde(default)]
+    pub bare_names: bool,
     /// For `to = "code"`: the functions whose first argument is a path.
     pub calls: Option<Glob>,
     #[serde(default)]
@@ -88,6 +91,8 @@ pub enum Loses {
     ForGood,
     /// The files, links or empty folders at its paths.
     Name,
+    /// Only the empty files and folders among them.
+    Empty,
     /// What the files at its paths hold.
     Content,
     /// The files that git tracks and that fit its pathspecs.

@@ -1,5 +1,7 @@
 //! The schema of `[[tool]]`. The build script shares this file.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::operation::Chosen;
@@ -60,6 +62,9 @@ pub struct Tool {
     pub filter: Option<Filter>,
     /// Which of its operands are files that it reads. A filter's pattern or script is none.
     pub reads: Option<Chosen>,
+    /// It prints what it makes of the files that it is given, which need not show what they hold.
+    #[serde(default)]
+    pub converts: bool,
     pub target: Option<Box<Target>>,
     pub scripts: Option<Scripts>,
 }
@@ -92,7 +97,12 @@ pub struct Scripts {
     pub key: String,
     /// Subcommands after which the script's name comes. Any other subcommand may be such a name itself.
     pub after: Option<Glob>,
-    /// Options with which it runs the script of another package.
+    /// Subcommands that stand for a script of another name.
+    #[serde(default)]
+    pub aliases: BTreeMap<String, String>,
+    /// Options that name the package's folder.
+    pub chdir: Option<Glob>,
+    /// Options with which it runs other scripts, or fewer.
     pub unless: Option<Glob>,
 }
 
@@ -111,6 +121,8 @@ pub struct Filter {
     pub counts: Option<Glob>,
     /// Options with which it prints the lines that do not fit.
     pub inverts: Option<Glob>,
+    /// A regular expression for the scripts with which it does the same.
+    pub inverts_if: Option<String>,
     /// What it does without those options.
     pub does: Filters,
     /// A regular expression for the scripts with which it only selects lines after all.

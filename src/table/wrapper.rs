@@ -25,6 +25,10 @@ pub struct Wrapper {
     pub chdir: Option<Glob>,
     /// Own options whose value is a variable that the command does not get.
     pub unsets: Option<Glob>,
+    /// Own options with which the command gets no variable but those named.
+    pub clears: Option<Glob>,
+    /// For `code`: the functions whose first argument is a line for a shell, or a command's words.
+    pub calls: Option<Glob>,
     /// Own options with which nothing is started.
     pub unless: Option<Glob>,
     /// How many operands of its own come before the command.

@@ -25,9 +25,9 @@ pub struct Copier {
 /// What a line does to a path, as far as that decides how it may be kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Treatment {
+    /// It is moved, or only perhaps deleted. A second link would be noticed, and its copy written to.
+    MayLiveOn,
     Deleted,
-    /// It lives on under another name, where a second link would be noticed and its copy written to.
-    Moved,
     Written,
 }
 

@@ -39,6 +39,9 @@ fn paths(folder: &Path, listing: &[u8]) -> Vec<PathBuf> {
 
 /// The paths that `ls-files` gives with these options. `folder` has no link in it.
 pub fn files(folder: &Path, options: &[&str], pathspecs: &[String]) -> Vec<PathBuf> {
+    if pathspecs.is_empty() {
+        return Vec::new();
+    }
     let Some(checkout) = Checkout::around(folder) else { return Vec::new() };
     let listing =
         output(git(folder).args(["ls-files", "-z", "--full-name"]).args(options).arg("--").args(pathspecs), b"");

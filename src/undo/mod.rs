@@ -7,12 +7,13 @@ mod keep;
 mod plan;
 mod restore;
 mod settle;
+mod stakes;
 mod standing;
 mod survey;
 
 pub use keep::{Keeping, Occasion};
 pub use plan::{Lost, Plan, Wanted, plan, real_losses};
-pub use restore::{Restored, restore};
+pub use restore::{Restored, refusals, restore};
 pub use settle::{Ending, settle};
 
 use crate::decide::Context;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 
+use super::settle::has_heard_of_an_end;
 use super::standing::{Copies, Standing};
 use super::survey::real_path;
 use crate::decide::Context;
@@ -34,21 +35,33 @@ pub struct Lost {
 }
 
 impl Wanted {
-    /// The words are an id, a path from `cwd`, or an id and a path.
-    pub fn of(context: &Context, cwd: &Path, words: &[&Path]) -> Result<Self> {
-        let is_an_id = |word: &Path| undo::entries(&context.folders).iter().any(|entry| word == Path::new(&entry.id));
-        let (id, path) = match words {
-            [] => (None, None),
-            [id] if is_an_id(id) => (Some(id), None),
-            [path] => (None, Some(path)),
-            [id, path] if is_an_id(id) => (Some(id), Some(path)),
-            [id, _] => bail!("there is no entry {}; give one path at a time, or an id and a path", id.display()),
-            _ => bail!("give one path at a time, or an id and a path"),
-        };
-        let real = |path: &&Path| {
-            real_path(&cwd.join(path), false).with_context(|| format!("cannot follow {}", path.display()))
-        };
-        Ok(Self { id: id.map(|id| id.to_string_lossy().into_owned()), path: path.map(real).transpose()? })
+    /// The words are paths from `cwd`, perhaps after an id. Each path is an undo of its own.
+    pub fn of(context: &Context, cwd: &Path, words: &[&Path]) -> Result<Vec<Self>> {
+        let first = words.first().and_then(|word| word.to_str()).unwrap_or_default();
+        let id = undo::entries(&context.folders).into_iter().map(|entry| entry.id).find(|id| id == first);
+        let paths = &words[usize::from(id.is_some())..];
+        if paths.is_empty() {
+            return Ok(vec![Self { id, path: None }]);
+        }
+        let mut all = Vec::new();
+        for path in paths {
+            let real =
+                real_path(&cwd.join(path), false).with_context(|| format!("cannot follow {}", path.display()))?;
+            all.push(Self { id: id.clone(), path: Some(real) });
+        }
+        Ok(all)
+    }
+
+    /// Whether it is a folder around the wanted path, which comes back only for the sake of that.
+    pub fn is_around(&self, item: &Item) -> bool {
+        self.path.as_ref().is_some_and(|path| !item.path().starts_with(path))
+    }
+
+    /// Whether, after it has been restored, an earlier entry has further files that are missing there.
+    pub fn has_more(&self, context: &Context) -> bool {
+        let Self { id: None, path: Some(_) } = self else { return false };
+        let mut plans = entries(context).into_iter().filter_map(|entry| Plan::of(context, entry, self).ok());
+        plans.any(|plan| plan.steps.iter().any(|lost| !lost.is_replaced))
     }
 
     fn takes(&self, item: &Item) -> bool {
@@ -61,7 +74,7 @@ impl Wanted {
 }
 
 impl Plan {
-    fn of(entry: Entry, wanted: &Wanted) -> Result<Self> {
+    fn of(context: &Context, entry: Entry, wanted: &Wanted) -> Result<Self> {
         let contents = entry.contents()?;
         let has_run = entry.head.progress == Progress::Ended;
         let (mut copies, mut steps) = (Copies::new(&entry, &contents), Vec::new());
@@ -72,6 +85,15 @@ impl Plan {
             }
         }
         drop(copies);
+        // A file may have been edited since a line was refused. Only one who names it means that edit to go.
+        let is_doubtful = entry.head.progress == Progress::Announced && wanted.id.is_none() && wanted.path.is_none();
+        if is_doubtful
+            && !steps.is_empty()
+            && steps.iter().all(|lost| lost.is_replaced)
+            && has_heard_of_an_end(context, &entry.head, entry.head.time)
+        {
+            steps.clear();
+        }
         if let Some(path) = &wanted.path
             && !steps.iter().any(|lost| contents.items[lost.index].path().starts_with(path))
         {
@@ -107,10 +129,11 @@ fn entries(context: &Context) -> Vec<Entry> {
 
 fn is_of_this_project(context: &Context, entry: &Entry) -> bool {
     let (here, filed) = (PathBuf::from(super::project(context)), Path::new(&entry.head.project));
-    // With no repository to mark its top, a project is the folder that the agent was in and all below it.
-    let is_a_folder_of_it = here.starts_with(filed)
-        && Checkout::around(&here).is_none()
-        && !real_path(&context.folders.home, true).is_some_and(|home| home.starts_with(filed));
+    // With no repository to mark its top, a project is the folder that the agent was in, and those around and below it.
+    let outer = if here.starts_with(filed) { filed } else { &here };
+    let is_a_folder_of_it = (here.starts_with(filed) || filed.starts_with(&here))
+        && Checkout::around(&here).or_else(|| Checkout::around(filed)).is_none()
+        && !real_path(&context.folders.home, true).is_some_and(|home| home.starts_with(outer));
     here == filed || is_a_folder_of_it
 }
 
@@ -118,7 +141,7 @@ fn is_of_this_project(context: &Context, entry: &Entry) -> bool {
 pub fn real_losses(context: &Context, of_all_projects: bool) -> impl Iterator<Item = Plan> {
     let entries =
         entries(context).into_iter().filter(move |entry| of_all_projects || is_of_this_project(context, entry));
-    entries.filter_map(|entry| Plan::of(entry, &Wanted::default()).ok()).filter(|plan| !plan.steps.is_empty())
+    entries.filter_map(|entry| Plan::of(context, entry, &Wanted::default()).ok()).filter(|plan| !plan.steps.is_empty())
 }
 
 pub fn plan(context: &Context, wanted: &Wanted) -> Result<Plan> {
@@ -134,7 +157,7 @@ pub fn plan(context: &Context, wanted: &Wanted) -> Result<Plan> {
             continue;
         }
         let (is_named, is_ours) = (wanted.id.is_some(), is_of_this_project(context, &entry));
-        match Plan::of(entry, wanted) {
+        match Plan::of(context, entry, wanted) {
             Ok(plan) if !plan.steps.is_empty() => return Ok(plan),
             // Passing over it would restore an older state as if that were the latest.
             Err(error) if is_named || is_ours => bail!("{error:#}; name another by its id"),
@@ -143,9 +166,15 @@ pub fn plan(context: &Context, wanted: &Wanted) -> Result<Plan> {
     }
     let list = format!("`{} undo --list`", system::own_name());
     match wanted {
-        Wanted { path: Some(path), .. } => bail!("nothing that was kept of {} is lost; see {list}", path.display()),
+        Wanted { path: Some(path), .. } => {
+            bail!("nothing that was kept of {} is lost, and no entry has such an id; see {list}", path.display())
+        }
         Wanted { id: Some(id), .. } => bail!("all that entry {id} has kept is in its place"),
         _ if !context.table.settings.undo => bail!("nothing to undo; `undo = false` is set, so nothing is kept"),
-        _ => bail!("nothing to undo in {}", context.place.project_or_cwd()),
+        _ => bail!(
+            "nothing to undo in {}; {} shows every project",
+            context.place.project_or_cwd(),
+            list.replace("list", "list --all")
+        ),
     }
 }

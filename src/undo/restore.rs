@@ -1,5 +1,6 @@
 //! Carries out a plan. Whatever it replaces is kept first, and each file appears whole or not at all.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -15,8 +16,8 @@ use crate::decide::Context;
 use crate::store::undo::{self, Draft, Entry, Head, Item, Progress, Stamp, Was};
 use crate::system::{self, Access};
 
-/// What a file is called until it is whole. The name is fixed, so that the next undo clears what a crash has left.
-const UNFINISHED: &str = ".rtk-like-undo";
+/// What a file is called until it is whole. The entry's id follows, so that the next try clears what a crash has left.
+const UNFINISHED: &str = ".rtk-like-undo-";
 
 #[derive(Default)]
 pub struct Restored {
@@ -52,7 +53,7 @@ pub fn restore(context: &Context, plan: &mut Plan) -> Restored {
     }
     let mut copies = Copies::new(&plan.entry, &plan.contents);
     for lost in steps {
-        match put_back(plan.item(lost), lost.is_replaced, &mut copies) {
+        match put_back(plan.item(lost), lost.is_replaced, &plan.entry.id, &mut copies) {
             Ok(()) => restored.done.push(lost),
             Err(error) => restored.refused.push((lost, error)),
         }
@@ -64,6 +65,7 @@ pub fn restore(context: &Context, plan: &mut Plan) -> Restored {
             let _ = set_stamp(item.path(), stamp);
         }
     }
+    close_remade_folders(plan, &restored.done);
     // In a sandbox none of this can be written. The restored items then simply no longer count as lost.
     for lost in &restored.done {
         plan.contents.items[lost.index].is_restored = true;
@@ -78,6 +80,27 @@ pub fn restore(context: &Context, plan: &mut Plan) -> Restored {
         }
     }
     restored
+}
+
+/// The steps that are sure to be refused, for a dry run.
+pub fn refusals(plan: &Plan) -> Vec<(Lost, anyhow::Error)> {
+    let replacing = plan.steps.iter().filter(|lost| lost.is_replaced);
+    replacing.filter_map(|&lost| Some((lost, in_the_way(plan.item(lost)).err()?))).collect()
+}
+
+/// A folder that the line has removed and made again gets its old mode, which may be what has kept its files private.
+fn close_remade_folders(plan: &Plan, done: &[Lost]) {
+    let filled: HashSet<_> = done.iter().filter_map(|&lost| plan.item(lost).path().parent()).collect();
+    for item in plan.contents.items.iter().filter(|item| filled.contains(item.path())) {
+        if let Was::Folder { stamp } = &item.was
+            && item
+                .path()
+                .symlink_metadata()
+                .is_ok_and(|now| now.is_dir() && !stamp.is_of_the_same_file(&Stamp::of(&now)))
+        {
+            let _ = system::set_access(item.path(), stamp.access);
+        }
+    }
 }
 
 /// What stands in an item's place.
@@ -117,7 +140,7 @@ fn keep_replaced(context: &Context, plan: &Plan, replaced: &[Found]) -> Result<E
     })?)
 }
 
-fn put_back(item: &Item, replaces: bool, copies: &mut Copies) -> Result<()> {
+fn put_back(item: &Item, replaces: bool, id: &str, copies: &mut Copies) -> Result<()> {
     let path = item.path();
     let stamp = match &item.was {
         Was::Branch { name, commit } => return git::create_branch(path, name, commit),
@@ -130,7 +153,7 @@ fn put_back(item: &Item, replaces: bool, copies: &mut Copies) -> Result<()> {
         "a link now stands where a folder around it was"
     );
     fs::create_dir_all(folder)?;
-    let unfinished = folder.join(UNFINISHED);
+    let unfinished = folder.join(format!("{UNFINISHED}{id}"));
     remove(&unfinished)?;
     let placed = make(&unfinished, item, stamp, copies).and_then(|()| move_into_place(&unfinished, path, replaces));
     if placed.is_err() {

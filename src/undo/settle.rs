@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::standing::{Copies, Standing};
 use crate::decide::Context;
 use crate::store::now;
+use crate::store::recent::{About, Recent, State};
 use crate::store::undo::{self, Entry, Head, Progress};
 use crate::system;
 
@@ -41,7 +42,7 @@ pub fn settle(context: &Context, ending: Ending, fits: impl Fn(&Head) -> bool) {
     let deadline = Instant::now() + LONGEST;
     for entry in undo::entries(&context.folders).into_iter().filter(is_wanted) {
         // An entry that cannot be changed is still whole.
-        let _ = settle_entry(entry, ending, deadline);
+        let _ = settle_entry(context, entry, ending, deadline);
     }
 }
 
@@ -50,24 +51,41 @@ pub fn abandoned(context: &Context) {
     settle(context, Ending::Unheard, |head| head.progress == Progress::Announced && now() - head.time > PATIENCE_MS);
 }
 
-fn settle_entry(mut entry: Entry, ending: Ending, deadline: Instant) -> Result<()> {
+/// Whether the line's session has told the hook of the end of a call that began after `since`. Such a host would
+/// have told of this line's too.
+pub fn has_heard_of_an_end(context: &Context, head: &Head, since: i64) -> bool {
+    let Some(session) = head.session.as_deref() else { return false };
+    let recent = Recent::read_all(&context.folders);
+    let has_started = head
+        .call_key
+        .as_deref()
+        .is_some_and(|key| recent.calls_with(key, Some(session)).any(|it| it.call.state == State::Started));
+    let mut later = recent.notes(Some(session)).take_while(|note| note.time > since);
+    !has_started && later.any(|note| matches!(note.about, About::Call(call) if call.state == State::Settled && head.call_key.as_ref() != Some(&call.key)))
+}
+
+fn settle_entry(context: &Context, mut entry: Entry, ending: Ending, deadline: Instant) -> Result<()> {
     if ending == Ending::GoesOn {
         return entry.advance(Progress::Started);
     }
     let contents = entry.contents()?;
-    let (mut copies, mut staying) = (Copies::new(&entry, &contents), Vec::new());
+    let (mut copies, mut staying, mut lacks_any) = (Copies::new(&entry, &contents), Vec::new(), false);
     for item in &contents.items {
         if Instant::now() > deadline {
             drop(copies);
             return entry.advance(Progress::Started);
         }
         let may_yet_go = ending == Ending::Returned && item.is_only_removed;
-        if item.is_restored || may_yet_go || copies.loss(item, ending != Ending::Unheard) != Standing::Intact {
+        let standing = copies.loss(item, ending != Ending::Unheard);
+        lacks_any |= standing == Standing::Missing || item.is_restored;
+        if item.is_restored || may_yet_go || standing != Standing::Intact {
             staying.push(item.clone());
         }
     }
     drop(copies);
-    if staying.is_empty() {
+    // Where the line never ran, a file that is different has been edited by someone else.
+    let never_ran = ending == Ending::Unheard && !lacks_any && has_heard_of_an_end(context, &entry.head, i64::MIN);
+    if staying.is_empty() || never_ran {
         entry.remove();
         return Ok(());
     }

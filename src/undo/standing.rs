@@ -46,7 +46,7 @@ impl<'e> Copies<'e> {
     pub fn loss(&mut self, item: &Item, line_has_run: bool) -> Standing {
         let Some(stamp) = item.stamp() else { return self.of_reference(item) };
         let Some(now) = self.look_at(item.path()) else { return Standing::Missing };
-        let is_the_same_file = stamp.created.is_some() && stamp.created == Stamp::of(&now).created;
+        let is_the_same_file = stamp.is_of_the_same_file(&Stamp::of(&now));
         // A file that was to be deleted and is still there has been changed by someone else.
         if item.is_only_removed && is_the_same_file && !line_has_run && now.is_file() {
             return Standing::Intact;

@@ -11,7 +11,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::caches::{self, Suspect};
 use super::git;
-use crate::decide::{Context, Fate, Loss, Part, Selection, Step};
+use crate::decide::{Context, Fate, Loss, Part, Selection, Step, Taken};
 use crate::store::undo::{Stamp, Was};
 use crate::system::{self, Checkout};
 
@@ -57,7 +57,7 @@ pub struct Survey<'l> {
     suspects: Vec<(Suspect, Visit<'l>)>,
     /// The folders whose whole content has been queued.
     opened: HashSet<PathBuf>,
-    matchers: HashMap<(&'l str, bool), Option<GlobMatcher>>,
+    matchers: HashMap<(&'l str, Matching), Option<GlobMatcher>>,
     findings: Findings,
 }
 
@@ -82,9 +82,9 @@ impl<'l> Survey<'l> {
     }
 
     pub fn of(mut self, loss: &'l Loss) -> Findings {
-        match loss {
-            Loss::Files { selection, fate, source } => self.start_at(selection, *fate, source.as_deref()),
-            Loss::InRepository { folder, part } => self.start_in_repository(folder, part),
+        match &loss.taken {
+            Taken::Files { selection, fate, source } => self.start_at(selection, *fate, source.as_deref()),
+            Taken::InRepository { folder, part } => self.start_in_repository(folder, part),
         }
         // Going level by level, a search that runs out of time has at least seen what is near the top.
         loop {
@@ -138,7 +138,9 @@ impl<'l> Survey<'l> {
             Part::Untracked { pathspecs, with_ignored } => {
                 self.fate = Fate::Erased;
                 let options = ["--others", "--directory", "--exclude-standard"];
-                for path in git::files(&real, &options[..if *with_ignored { 2 } else { 3 }], pathspecs) {
+                for path in
+                    git::files(&real, &options[..if *with_ignored { 2 } else { 3 }], &possible(&real, pathspecs))
+                {
                     self.reach(path, &[]);
                 }
                 return;
@@ -148,15 +150,7 @@ impl<'l> Survey<'l> {
     }
 
     fn take_tracked(&mut self, folder: &Path, pathspecs: &[String]) {
-        // In `git checkout main` the word is most likely no path, and then git need not be started.
-        let may_fit = |pathspec: &String| {
-            pathspec.contains(['*', '?', '[', ':']) || folder.join(pathspec).symlink_metadata().is_ok()
-        };
-        let mut pathspecs = pathspecs.to_vec();
-        pathspecs.retain(may_fit);
-        if pathspecs.is_empty() {
-            return;
-        }
+        let pathspecs = possible(folder, pathspecs);
         // A named file is overwritten from another commit even if the index lacks it.
         let named = pathspecs.iter().filter_map(|pathspec| real_path(&folder.join(pathspec), false));
         for path in git::files(folder, &[], &pathspecs).into_iter().chain(named) {
@@ -213,7 +207,7 @@ impl<'l> Survey<'l> {
         if !at.metadata.is_dir() {
             return self.take_file(at);
         }
-        let is_entered = is_listed || self.fate != Fate::Deleted;
+        let is_entered = is_listed || !matches!(self.fate, Fate::Deleted | Fate::DeletedIfEmpty);
         if is_entered && self.opened.insert(at.path.clone()) {
             self.findings.is_a_guess |= self.fate == Fate::Rewritten && self.copied.is_none();
             self.descend(&at.path, None, Some(EVERYTHING));
@@ -230,7 +224,8 @@ impl<'l> Survey<'l> {
                 .source_of(&at.path)
                 .and_then(|source| source.symlink_metadata().ok())
                 .is_some_and(|source| Stamp::of(&source).is_unwritten(&Stamp::of(&at.metadata)));
-        if (at.metadata.is_file() || at.metadata.is_symlink()) && !is_mirrored_already {
+        let is_spared = is_mirrored_already || (self.fate == Fate::DeletedIfEmpty && at.metadata.len() > 0);
+        if (at.metadata.is_file() || at.metadata.is_symlink()) && !is_spared {
             self.findings.found.push(at);
         }
     }
@@ -290,20 +285,38 @@ impl<'l> Survey<'l> {
         if is_hidden && !is_a_search && !self.globs_hidden_names {
             return false;
         }
-        let ignores_case = is_a_search || system::IGNORES_CASE;
-        let matcher = self.matchers.entry((glob, ignores_case)).or_insert_with(|| matcher(glob, ignores_case));
+        let is_exact = name.is_ascii() && glob.is_ascii() && !glob.contains('{') && !glob.contains("[:");
+        let matching = Matching { ignores_case: is_a_search || system::IGNORES_CASE, is_exact };
+        let matcher = self.matchers.entry((glob, matching)).or_insert_with(|| matcher(glob, matching));
         matcher.as_ref().is_some_and(|matcher| matcher.is_match(name))
     }
 }
 
-fn matcher(glob: &str, ignores_case: bool) -> Option<GlobMatcher> {
-    // globset knows neither `{1..9}` nor `[[:digit:]]`, and counts bytes where a shell counts letters. From the first
-    // such thing on, any name fits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Matching {
+    ignores_case: bool,
+    is_exact: bool,
+}
+
+fn matcher(glob: &str, Matching { ignores_case, is_exact }: Matching) -> Option<GlobMatcher> {
+    // globset knows neither `{1..9}` nor `[[:digit:]]`, and counts bytes where a shell counts letters. Where that
+    // matters, any name fits from the first such thing on.
     let unsure = ["{", "[", "?"].iter().filter_map(|start| glob.find(start)).min();
     let after = glob.rfind(['}', ']', '?']).map_or("", |end| &glob[end + 1..]);
-    let wider = unsure.map_or_else(|| glob.to_owned(), |start| format!("{}*{after}", &glob[..start]));
+    let wider = match unsure {
+        Some(start) if !is_exact => format!("{}*{after}", &glob[..start]),
+        _ => glob.to_owned(),
+    };
     let built = GlobBuilder::new(&wider.replace("**", "*")).case_insensitive(ignores_case).build();
     built.ok().map(|glob| glob.compile_matcher())
+}
+
+/// The pathspecs that may fit a file. In `git checkout main` there is most likely none, and git need not be started.
+fn possible(folder: &Path, pathspecs: &[String]) -> Vec<String> {
+    let may_fit = |pathspec: &&String| {
+        pathspec.contains(['*', '?', '[', ':']) || folder.join(pathspec).symlink_metadata().is_ok()
+    };
+    pathspecs.iter().filter(may_fit).cloned().collect()
 }
 
 /// The path with no link or `..` in it. A link at its end stays, unless it `is_entered`.

@@ -223,3 +223,12 @@ fn settings_say_how_long_things_are_kept_and_forget_deletes_them() {
     sandbox.run(&["forget"]).ok();
     assert!(sandbox.log(&[]).is_empty());
 }
+
+#[test]
+fn the_trial_of_doctor_does_not_become_the_last_stop() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["init", "claude"]).ok();
+    sandbox.hook(&claude_before(FORCE_PUSH, "default"));
+    sandbox.run(&["doctor"]).ok();
+    assert!(sandbox.run(&["permit", "last"]).ok().out.contains(FORCE_PUSH));
+}

@@ -24,6 +24,8 @@ fn a_switch_of_branch_holds_for_the_commands_after_it() {
         "git checkout main && git push -f",
         "git switch main; git push -f origin HEAD",
         "git checkout master; git push -f",
+        "git checkout main --; git push -f",
+        "git checkout -t origin/main; git push -f",
         "git branch -M main && git push -f origin $(git branch --show-current)",
     ];
     assert_verdicts(&sandbox, "block", &onto_main);
@@ -33,6 +35,7 @@ fn a_switch_of_branch_holds_for_the_commands_after_it() {
         "git -C other switch main; git push -f",
     ];
     assert_verdicts(&sandbox, "allow", &staying);
+    assert_verdicts(&sandbox, "allow", &["git checkout main && git pull && git checkout - && git push -f"]);
     sandbox.bash("git checkout -q main").ok();
     assert_verdicts(&sandbox, "allow", &["git checkout -b fix && git push -f", "git checkout topic && git push -f"]);
     assert_verdicts(
@@ -50,6 +53,11 @@ fn a_script_that_the_line_writes_and_runs_meets_every_rule() {
         "echo 'cd ..' > x.sh; echo 'git clean -fd' >> x.sh; source x.sh",
         "printf 'rm -r \"$1\"\\n' | tee x.sh; bash -e x.sh ~/Documents",
         "echo 'git stash clear' > x.sh; sh < x.sh",
+        "echo 'git stash clear' > x.sh; cat x.sh | sh",
+        "echo 'DROP TABLE orders;' > x.sql; psql -f x.sql shop",
+        "echo 'shutil.rmtree(\".git\")' > x.py; python3 x.py",
+        "python3 -c \"os.system('git clean -fd')\"",
+        "python3 -c \"subprocess.run(['git', 'reset', '--hard'], check=True)\"",
     ];
     assert_verdicts(&sandbox, "ask", &asked);
     let passing = [
@@ -100,12 +108,58 @@ fn a_script_on_the_disk_meets_only_the_rules_that_block_and_only_where_it_is_see
 }
 
 #[test]
+fn a_part_of_a_script_that_depends_on_its_arguments_counts_only_if_the_line_chooses_it() {
+    let sandbox = Sandbox::new();
+    for (text, choosing) in [
+        ("if [ \"$1\" = reset ]; then dropdb shop; fi", "reset"),
+        ("if [[ $1 == up ]]; then make; elif [[ $1 == re* ]]; then dropdb shop; else ls; fi", "reset"),
+        ("[ \"$1\" != reset ] || dropdb shop", "reset"),
+        ("all=0; case $1 in --all) all=1;; esac; if [ $all = 1 ]; then dropdb shop; fi", "--all"),
+        ("case $1 in -y) ;; *) exit 1;; esac; [ -n \"$1\" ] && dropdb shop", "-y"),
+    ] {
+        sandbox.script("project/db.sh", text);
+        assert_verdicts(&sandbox, "allow", &["./db.sh", "./db.sh up"]);
+        assert_verdicts(&sandbox, "block", &[&format!("./db.sh {choosing}")]);
+    }
+    for text in ["T=; clean() { rm -rf \"$T/\"*; }; trap clean EXIT; T=$(mktemp -d)", "createdb t$$; dropdb t$$"] {
+        sandbox.script("project/db.sh", text);
+        assert_verdicts(&sandbox, "allow", &["./db.sh"]);
+    }
+}
+
+#[test]
+fn a_script_is_found_however_it_is_started() {
+    let sandbox = Sandbox::new();
+    sandbox.script("project/tools/inner.sh", [b"# caf\xe9\nmake && ", FORCE_PUSH.as_bytes()].concat());
+    sandbox.script("project/tools/by-cd.sh", "cd \"$(dirname \"$0\")\" || exit\n./inner.sh");
+    sandbox.script(
+        "project/tools/by-source.sh",
+        "here=$(cd \"$(dirname \"${BASH_SOURCE[0]}\")\" && pwd)\n. \"$here/inner.sh\"",
+    );
+    sandbox.write("project/web/package.json", r#"{"scripts": {"test": "../tools/inner.sh", "wipe": "rm -rf"}}"#);
+    let started = [
+        "bash < tools/inner.sh",
+        "cat tools/inner.sh | sh",
+        "tools/by-cd.sh",
+        "bash tools/by-source.sh",
+        "npm t --prefix web",
+        "pnpm -C web wipe ~",
+    ];
+    assert_verdicts(&sandbox, "block", &started);
+}
+
+#[test]
 fn discarding_by_a_pattern_and_a_stash_that_is_only_dropped_are_asked_about() {
     let sandbox = Sandbox::new();
     assert_verdicts(
         &sandbox,
         "ask",
-        &["git restore 'src/*.ts'", "git checkout HEAD -- *.py", "git stash push -u; ls; git stash drop"],
+        &[
+            "git restore 'src/*.ts'",
+            "git checkout -- ':!docs'",
+            "git checkout HEAD -- *.py",
+            "git stash push -u; ls; git stash drop",
+        ],
     );
     assert_verdicts(
         &sandbox,

@@ -63,7 +63,7 @@ fn what_the_pattern_does_not_name_carries_over() {
     for (line, new) in [
         ("git -C api push origin topic -uf", "git -C api push origin topic -u --force-with-lease"),
         ("pip install -q -r base.txt", "uv pip sync -q --requirements base.txt"),
-        ("pip -q install 'a>=1' $MORE", "uv -q pip install --strict 'a>=1' $MORE"),
+        ("pip -q install 'a>=1' $MORE", "uv pip -q install --strict 'a>=1' $MORE"),
         ("deploy web --env=live", "ship --to production web"),
         ("deploy --env live web", "ship --to production web"),
         ("timeout 9 pytest -x", "timeout 9 uv run pytest -x"),
@@ -71,19 +71,27 @@ fn what_the_pattern_does_not_name_carries_over() {
         assert_eq!(explained(&sandbox, line)["replaced"], new);
         assert_eq!(explained(&sandbox, new)["replaced"], Value::Null, "{new}");
     }
+    assert_eq!(sandbox.verdict("uv run python -m pytest"), "allow");
 }
 
 #[test]
 fn where_a_wrapper_is_in_the_way_the_line_is_blocked_with_the_line_to_run() {
-    let sandbox = with_rules(&[("npm", "pnpm"), ("pip install", "uv pip install"), ("a", "b"), ("b", "a")]);
+    let sandbox = with_rules(&[
+        ("npm", "pnpm"),
+        ("pip install", "uv pip install"),
+        ("a", "b"),
+        ("b", "a"),
+        ("pytest", "uv run pytest"),
+    ]);
     for (line, instead) in [
         ("python3 -u -m pip install x && ls", "Run this instead: `uv pip install x && ls`"),
         ("bash -c 'echo use npm; npm test'", "Run this instead: `bash -c 'echo use npm; pnpm test'`"),
+        ("python -m coverage run -m pytest", "Run this instead: `uv run python -m coverage run -m pytest`"),
         ("docker exec web npm test", "Run this instead: `docker exec web pnpm test`"),
         ("echo `npm bin`", "`pnpm bin`"),
         ("tool=npm; $tool test", "`pnpm test`"),
         ("echo 'npm test' > t.sh; sh t.sh", "in t.sh. We do. In its place goes `pnpm test`."),
-        ("a x", "In its place goes `b x`."),
+        ("a x", "without end. In its place goes `b x`."),
         ("npm test; (", "Policy cannot judge"),
     ] {
         let reply = on_claude(&sandbox, line);

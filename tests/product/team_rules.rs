@@ -24,6 +24,8 @@ fn a_variable_counts_if_the_command_will_get_it() {
         "STAGE=prod deploy",
         "export STAGE=prod; sh -c deploy",
         "env STAGE=prod deploy",
+        "set -a; STAGE=prod; deploy",
+        "export STAGE=${STAGE:-prod}; deploy",
         "for s in dev prod; do STAGE=$s deploy; done",
     ];
     let not_given = [
@@ -35,8 +37,14 @@ fn a_variable_counts_if_the_command_will_get_it() {
     ];
     assert_blocked(&sandbox, &given, &not_given);
     let sandbox = sandbox.with_env("STAGE", "production");
-    let taken =
-        ["STAGE=dev deploy", "STAGE=dev; deploy", "unset STAGE; deploy", "env -u STAGE deploy", "ssh host deploy"];
+    let taken = [
+        "STAGE=dev deploy",
+        "STAGE=dev; deploy",
+        "unset STAGE; deploy",
+        "env -u STAGE deploy",
+        "env -i deploy",
+        "ssh host deploy",
+    ];
     assert_blocked(&sandbox, &["deploy", "STAGE=dev ls; deploy", "(unset STAGE); deploy"], &taken);
 }
 
@@ -96,6 +104,10 @@ fn check_fails_on_a_rule_that_can_never_match() {
         ("match = 'git push:*'", "Write `push`"),
         ("match = 'git reset --hard:*'", "Write `--hard`"),
         ("match = 'curl * | sh'", "never gets `|`"),
+        ("match = 'git push.*'", "Write `push`"),
+        ("match = 'git {push, pull}'", "not closed"),
+        ("match = 'rm -rf ~'", "`paths`"),
+        ("match = 'make'\nenv = { CI = '' }", "empty glob"),
         ("match = 'CI=1 make'", "`env`"),
         ("match = '^git push'", "regular expression"),
         ("match = 'git push'\nwith = ['--repo x']", "is several"),
@@ -157,18 +169,28 @@ fn the_deny_and_ask_rules_of_claude_code_are_imported_and_the_rest_is_named() {
     let sandbox = Sandbox::new();
     let permissions = json!({
         "allow": ["Bash(git push:*)", "Bash(ls)"],
-        "deny": ["Bash(git push:*)", "Bash(deploy *)", "Bash(make release)", "Bash(docker * web)", "Read(./.env)", "Bash(curl * | sh)"],
+        "deny": ["Bash(git push:*)", "Bash(deploy *)", "Bash(make release)", "Bash(docker * web)", "Bash(gh api * -X DELETE*)", "Bash(psql*DROP*)", "Read(./.env)", "Bash(curl * | sh)"],
         "ask": ["Bash(npm run db:*)", "Bash(gh pr merge*)"],
     });
     sandbox.write("project/settings.json", format!("\u{feff}// Ours.\r\n{}", json!({ "permissions": permissions })));
     let ran = sandbox.run(&["rules", "import", "--project", "settings.json"]).ok();
-    for left_out in ["Read(./.env): it is about another tool", "Bash(curl * | sh): it is about a pipe", "2 allow rules"]
-    {
+    for left_out in [
+        "Read(./.env): it is about another tool",
+        "Bash(curl * | sh): it is about a pipe",
+        "Bash(psql*DROP*)",
+        "2 allow rules",
+    ] {
         assert!(ran.err.contains(left_out), "{ran:?}");
     }
     sandbox.run(&["rules", "check", ".rtk-like/claude-settings.toml"]).ok();
-    let blocked =
-        ["cd a && git -C b push", "git push --dry-run", "sudo deploy", "make release", "docker compose stop web"];
+    let blocked = [
+        "cd a && git -C b push",
+        "git push --dry-run",
+        "sudo deploy",
+        "make release",
+        "docker compose stop web",
+        "gh api x -X DELETE",
+    ];
     assert_blocked(&sandbox, &blocked, &["git pull", "make release-notes", "make release V=1", "docker stop db", "ls"]);
     assert_eq!(["npm run db", "gh pr merge 7"].map(|line| sandbox.verdict(line)), ["ask", "ask"]);
     sandbox.write("project/allowing.json", r#"{"permissions": {"allow": ["Bash(ls)"]}}"#);

@@ -123,6 +123,13 @@ fn deleted_files_come_back_however_the_line_names_them() {
         "sh -c 'rm -rf data/'",
         "rmdir data/empty",
         "mv data old; rm -r old",
+        "cd nowhere; rm notes.md",
+        "for folder in src data; do (cd $folder && rm -f *.py *.csv); done",
+        "for folder in */; do (cd \"$folder\"; rm -f tax.py link); done",
+        "ls data | while read name; do rm -r \"data/$name\"; done",
+        "while read name; do rm \"$name\"; done < <(find src -name '*.py')",
+        "names=(notes.md .env); rm \"${names[@]}\"",
+        "rm -r \"${FOLDER:-data}\"",
     ]);
 }
 
@@ -143,6 +150,9 @@ fn overwritten_files_come_back() {
         "mkdir -p next; echo new > next/cart.py; cp -R next/. src",
         "cp next/* src/",
         "ln -sf README.md notes.md",
+        "for name in notes.txt; do cp README.md \"${name%.txt}.md\"; done",
+        "tar cf notes.md src",
+        "git mv -f src/tax.py src/cart.py",
         ": > notes.md; rm notes.md",
         "rm -r data; ln -s src data",
         "rm notes.md; mkdir notes.md",
@@ -160,6 +170,8 @@ fn work_that_git_discards_comes_back() {
         "git diff --name-only | xargs git checkout --",
         "git -C src clean -f",
         "git clean -fdx",
+        "git add -A; git reset --hard",
+        "git stash -u; git stash drop",
         "git rm -f src/cart.py",
     ]);
 }
@@ -292,6 +304,7 @@ fn an_id_or_a_path_picks_an_earlier_loss_and_looking_changes_nothing() {
     sandbox.run(&["undo", rows[2]["id"].as_str().unwrap()]).ok();
     sandbox.bash("cd src && rtk-like undo ../data/deep").ok();
     sandbox.bash("test -f notes.md -a -f data/deep/-é.csv -a ! -e data/empty -a ! -e run.sh").ok();
+    sandbox.run(&["undo", "run.sh", "data/link"]).ok();
     sandbox.run(&["undo", "README.md"]).fails(1, "nothing that was kept of");
     sandbox.bash("mkdir ../other && cd ../other && rtk-like undo").fails(1, "nothing to undo in");
 }
@@ -306,6 +319,23 @@ fn a_line_that_never_ran_is_passed_over_and_its_copy_goes_with_the_turn() {
     sandbox.hook(&payload("claude-code/stop", &[("/session_id", claude_before("", "")["session_id"].clone())]));
     assert!(sandbox.run(&["doctor"]).out.contains("copies for 1 line,"));
     assert!(sandbox.run(&["undo"]).ok().out.contains("`rm notes.md`"));
+}
+
+#[test]
+fn an_edit_after_a_refused_line_is_no_loss_on_a_host_that_tells_how_calls_end() {
+    let sandbox = project();
+    let session = claude_before("", "")["session_id"].clone();
+    let call = |mut payload: Value, id: &str| {
+        (payload["tool_use_id"], payload["session_id"]) = (id.into(), session.clone());
+        sandbox.hook(&payload)
+    };
+    call(claude_before("echo new > notes.md", "default"), "refused");
+    sandbox.write("project/notes.md", "edited\n");
+    call(claude_before("ls", "default"), "later");
+    call(claude_after("ls", ""), "later");
+    sandbox.run(&["undo"]).fails(1, "nothing to undo");
+    call(payload("claude-code/stop", &[]), "");
+    assert!(sandbox.run(&["doctor"]).out.contains("copies for 0 lines"));
 }
 
 #[test]

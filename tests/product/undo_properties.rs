@@ -172,7 +172,7 @@ fn comes_back(sandbox: &Sandbox, line: &str, kill: Option<(Phase, usize)>) -> bo
         let rows = sandbox.run(&["undo", "--list", "--json"]).ok().out;
         assert!(rows.contains(path.to_str().unwrap()), "`{line}` with {kill:?}: undo lost {path:?}");
     }
-    assert!(!now.keys().any(|path| path.ends_with(".rtk-like-undo")), "`{line}` with {kill:?}");
+    assert!(!now.keys().any(|path| path.to_str().unwrap().contains(".rtk-like-undo")), "`{line}` with {kill:?}");
     was_killed
 }
 

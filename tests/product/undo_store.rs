@@ -34,9 +34,14 @@ fn a_loss_that_is_too_large_is_asked_about_with_its_size_unless_the_rule_is_off(
     assert!(reason.contains("`too-large-to-undo`") && reason.contains("5.0 MB in 4 files"), "{reason}");
     sandbox.bash("rm notes.md").ok();
     assert!(sandbox.run(&["undo"]).ok().out.contains("Not all of data could be kept"));
-    for line in ["mv data old", "find . -mtime +30 -delete", "rm notes.md"] {
+    for line in
+        ["mv data old; rm run.sh", "find . -empty -delete", "rm -f data/?.db", "grep -rl x . | xargs sed -i s/x/y/"]
+    {
         assert_eq!(hook_sees(&sandbox, line), None, "{line}");
     }
+    assert!(hook_sees(&sandbox, "find data -mtime +30 -delete").unwrap().contains("may destroy any of 5.0 MB"));
+    sandbox.run(&["rm", "data/big.db"]).fails(0, "this cannot be undone");
+    sparse(&sandbox, "data/big.db", 5);
     sandbox.write(CONFIG, "undo_megabytes = 1\ndisable = ['too-large-to-undo']\n");
     assert_eq!(hook_sees(&sandbox, "rm -r data"), None);
 }
@@ -86,7 +91,7 @@ fn a_copy_that_has_changed_is_never_restored() {
     fs::write(entry(&sandbox, &listed(&sandbox)[0]).join("contents"), "damaged on notes.md\n").unwrap();
     sandbox.run(&["undo"]).fails(1, "notes.md is not restored: its copy has changed");
     assert_eq!(sandbox.project.join("big.db").exists(), !is_linked);
-    assert!(!sandbox.project.join("notes.md").exists() && !sandbox.project.join(".rtk-like-undo").exists());
+    assert!(!sandbox.project.join("notes.md").exists() && !sandbox.bash("ls -A").out.contains(".rtk-like-undo"));
 }
 
 #[test]
@@ -161,12 +166,12 @@ fn an_entry_of_version_1_opens() {
     let name = path.to_str().unwrap().as_bytes();
     let (length, hash) = ([name.len() as u8 | 0x80, (name.len() >> 7) as u8], blake3::hash(b"kept\n"));
     // The pack's name; one item, at a path of Unix; a file of 5 bytes, written in second 1, with the mode 644, of root, and
-    // no known birth; its place in the pack; that it was only removed, and is not restored.
+    // inode 7 and no known birth; its place in the pack; that it was only removed, and is not restored.
     let items: [&[u8]; 6] = [
         b"\x08contents\x01\x00",
         &length,
         name,
-        b"\x00\x05\x02\x00\x00\xa4\x03\x00\x00\x00\x00",
+        b"\x00\x05\x02\x00\x00\x07\xa4\x03\x00\x00\x00\x00",
         hash.as_bytes(),
         b"\x01\x00",
     ];

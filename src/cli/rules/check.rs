@@ -137,8 +137,16 @@ fn unknown_names(known: &Known, file: &File, text: &str) -> Vec<Fault> {
         .chain(file.routes.keys().map(|host| ("routes", host, &known.hosts)));
     let mut faults = Vec::new();
     for (key, name, known) in named.filter(|(_, name, known)| !known.contains(*name)) {
-        let near = nearest(name, known.iter().map(String::as_str)).map(|near| format!("; did you mean `{near}`?"));
-        let message = format!("`{key}` names `{name}`, which does not exist{}", near.unwrap_or_default());
+        let near = nearest(name, known.iter().map(String::as_str))
+            .filter(|near| strsim::osa_distance(near, name) <= name.len() / 3);
+        let advice = match near {
+            Some(near) => format!("; did you mean `{near}`?"),
+            None if key == "disable" => {
+                "; `rules list` has the ids, and CHANGELOG.md those that were retired".to_owned()
+            }
+            None => String::new(),
+        };
+        let message = format!("`{key}` names `{name}`, which does not exist{advice}");
         faults.push((lines_with(text, name).first().copied(), message));
     }
     faults

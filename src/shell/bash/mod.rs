@@ -5,9 +5,11 @@ mod redirect;
 mod tests;
 mod word;
 
+use std::rc::Rc;
+
 use super::cursor::Parsed;
 use super::frame::{Frame, Kind};
-use super::{Assignment, Command, Word};
+use super::{Assignment, Branch, Command, Condition, Word};
 
 #[derive(Default)]
 pub(super) struct Bash {
@@ -96,11 +98,28 @@ impl Cursor<'_> {
     }
 
     fn and_or(&mut self) -> Parsed {
+        let mut is_negated = self.sees_keyword("!");
         self.pipeline()?;
-        while self.eat("&&") || self.eat("||") {
+        while self.sees("&&") || self.sees("||") {
+            let condition = self.after_last_command(self.sees("&&") != is_negated);
+            self.at += 2;
             self.skip_lines()?;
-            self.pipeline()?;
+            is_negated = self.sees_keyword("!");
+            self.branch(condition, Self::pipeline)?;
         }
+        Ok(())
+    }
+
+    fn after_last_command(&self, with_success: bool) -> Condition {
+        Condition::Ended { command: self.tree.commands.len().saturating_sub(1), with_success }
+    }
+
+    /// Notes that the commands which `parse` reads run only on a condition.
+    fn branch(&mut self, condition: Condition, parse: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
+        let (index, first) = (self.tree.branches.len(), self.tree.commands.len());
+        self.tree.branches.push(Branch { condition, commands: first..first });
+        parse(self)?;
+        self.tree.branches[index].commands.end = self.tree.commands.len();
         Ok(())
     }
 
@@ -127,7 +146,7 @@ impl Cursor<'_> {
         let start = self.at;
         if self.sees("((") && self.closes_as_arithmetic() {
             self.arithmetic()?;
-            self.push_test(start, "((");
+            self.push_test(start, "((", Vec::new());
         } else if self.eat("(") {
             self.nested(|cursor| cursor.framed(Frame::of(Kind::Subshell), Self::body))?;
             self.expect(")")?;
@@ -143,8 +162,8 @@ impl Cursor<'_> {
         } else if self.eat_keyword("case") {
             self.nested(Self::case)?;
         } else if self.eat_keyword("[[") {
-            self.test()?;
-            self.push_test(start, "[[");
+            let words = self.test()?;
+            self.push_test(start, "[[", words);
         } else if self.eat_keyword("function") {
             self.skip_blanks();
             let name = self.required_word()?;
@@ -172,16 +191,26 @@ impl Cursor<'_> {
     }
 
     fn conditional(&mut self) -> Parsed {
+        // Each of these lasts to the end, since all the later parts depend on its test's failure.
+        let mut otherwise = Vec::new();
         loop {
+            self.skip_lines()?;
+            let is_negated = self.sees_keyword("!");
             self.body()?;
             self.expect_keyword("then")?;
-            self.body()?;
+            let failure = self.after_last_command(is_negated);
+            self.branch(self.after_last_command(!is_negated), Self::body)?;
+            otherwise.push(self.tree.branches.len());
+            self.branch(failure, |_| Ok(()))?;
             if !self.eat_keyword("elif") {
                 break;
             }
         }
         if self.eat_keyword("else") {
             self.body()?;
+        }
+        for index in otherwise {
+            self.tree.branches[index].commands.end = self.tree.commands.len();
         }
         self.expect_keyword("fi")
     }
@@ -221,7 +250,7 @@ impl Cursor<'_> {
 
     fn case(&mut self) -> Parsed {
         self.skip_blanks();
-        let subject = std::rc::Rc::new(self.required_word()?);
+        let subject = Rc::new(self.required_word()?);
         self.skip_lines()?;
         self.expect_keyword("in")?;
         loop {
@@ -240,10 +269,7 @@ impl Cursor<'_> {
                 }
             }
             self.expect(")")?;
-            let (arm, first) = (self.tree.arms.len(), self.tree.commands.len());
-            self.tree.arms.push(super::Arm { subject: subject.clone(), patterns, commands: first..first });
-            self.list()?;
-            self.tree.arms[arm].commands.end = self.tree.commands.len();
+            self.branch(Condition::Fits { subject: subject.clone(), patterns }, |cursor| cursor.list().map(drop))?;
             if !(self.eat(";;&") || self.eat(";;") || self.eat(";&")) {
                 return self.expect_keyword("esac");
             }
@@ -251,20 +277,23 @@ impl Cursor<'_> {
     }
 
     /// The inside of `[[ ]]`, where the shell's operators are ordinary tokens.
-    fn test(&mut self) -> Parsed {
+    fn test(&mut self) -> Parsed<Vec<Word>> {
+        let mut words = Vec::new();
         loop {
             self.skip_lines()?;
             if self.eat_keyword("]]") {
-                return Ok(());
+                return Ok(words);
             }
-            if self.word()?.is_none() && self.take_while(|byte| b"()<>&|".contains(&byte)).is_empty() {
+            if let Some(word) = self.word()? {
+                words.push(word);
+            } else if self.take_while(|byte| b"()<>&|".contains(&byte)).is_empty() {
                 return self.expected("]]");
             }
         }
     }
 
-    fn push_test(&mut self, start: usize, name: &str) {
-        let words = vec![Word::plain(start..start + name.len(), name)];
+    fn push_test(&mut self, start: usize, name: &str, mut words: Vec<Word>) {
+        words.insert(0, Word::plain(start..start + name.len(), name));
         self.tree.push(self.frame, Command { span: start..self.at, words, ..Command::default() });
     }
 
@@ -284,6 +313,14 @@ impl Cursor<'_> {
         let mut command = Command { span: self.at..self.at, ..Command::default() };
         loop {
             if !self.redirect()? {
+                if command.words.is_empty()
+                    && let Some(array) = self.array()?
+                {
+                    command.assignments.push(array);
+                    command.span.end = self.at;
+                    self.skip_blanks();
+                    continue;
+                }
                 let Some(word) = self.word()? else { break };
                 match word.assignment(self.text).filter(|_| command.words.is_empty()) {
                     Some(assignment) => command.assignments.push(assignment),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Cursor, is_delimiter};
 use crate::shell::cursor::Parsed;
 use crate::shell::frame::{Frame, Kind};
-use crate::shell::{Assignment, MAX_LINE, Part, Unparsed, Word, is_name};
+use crate::shell::{Assignment, Form, MAX_LINE, Part, Unparsed, Word, is_name};
 
 /// How many bytes may be looked at in all to tell `((` from `( (`.
 const MOST_LOOKAHEAD: usize = 64 * MAX_LINE;
@@ -53,15 +53,28 @@ impl Cursor<'_> {
         Ok((!word.span.is_empty()).then_some(word))
     }
 
-    /// The `( )` of an array or an extended glob.
-    fn group(&mut self) -> Parsed {
+    /// `NAME=(…)`, if that starts here.
+    pub fn array(&mut self) -> Parsed<Option<Assignment>> {
+        let start = self.at;
+        let name = self.name().to_owned();
+        if !is_name(&name) || !self.sees("=(") {
+            self.at = start;
+            return Ok(None);
+        }
+        self.at += 1;
+        Ok(Some(Assignment { name, values: self.nested(Self::group)?, splits: true, exports: false }))
+    }
+
+    /// The words in the `( )` of an array or an extended glob.
+    fn group(&mut self) -> Parsed<Vec<Word>> {
         self.expect("(")?;
+        let mut words = Vec::new();
         loop {
             self.skip_lines()?;
             if self.eat(")") {
-                return Ok(());
+                return Ok(words);
             } else if !self.eat("|") {
-                self.required_word()?;
+                words.push(self.required_word()?);
             }
         }
     }
@@ -148,11 +161,11 @@ impl Cursor<'_> {
         } else if self.eat("{") {
             self.nested(|cursor| cursor.parameter(quoted))?
         } else if self.peek().is_some_and(|byte| byte.is_ascii_alphabetic() || byte == b'_') {
-            Part::Variable { name: self.name().to_owned(), quoted, guarded: false }
-        } else if let Some(byte @ (b'1'..=b'9' | b'@' | b'*')) = self.peek() {
+            Part::Variable { name: self.name().to_owned(), quoted, form: Form::Plain }
+        } else if let Some(byte @ (b'0'..=b'9' | b'@' | b'*')) = self.peek() {
             self.at += 1;
-            Part::Variable { name: char::from(byte).into(), quoted, guarded: false }
-        } else if self.peek().is_some_and(|byte| b"0#?-$!".contains(&byte)) {
+            Part::Variable { name: char::from(byte).into(), quoted, form: Form::Plain }
+        } else if self.peek().is_some_and(|byte| b"#?-$!".contains(&byte)) {
             self.at += 1;
             Part::Opaque
         } else {
@@ -171,17 +184,21 @@ impl Cursor<'_> {
     fn parameter(&mut self, quoted: bool) -> Parsed<Part> {
         let is_outer = self.eat("?");
         let name = if self.eat("@") { "@" } else { self.name() }.to_owned();
-        let guarded = [":-", ":?", ":=", "?"].iter().any(|operator| self.sees(operator));
-        let known = !name.is_empty() && (guarded || self.sees("}"));
+        let start = self.at;
         while !self.eat("}") {
             if !self.quoting(&mut Word::default())? && self.next_char().is_none() {
                 return self.expected("}");
             }
         }
-        Ok(match (known, is_outer) {
-            (true, false) => Part::Variable { name, quoted, guarded },
-            (true, true) => Part::Outer(name),
-            (false, _) => Part::Opaque,
+        let rest = &self.text[start..self.at - 1];
+        // This array's first item is the script's path, as its plain name is.
+        let rest = if name == "BASH_SOURCE" { rest.trim_start_matches("[0]") } else { rest };
+        Ok(match (Form::of(rest), is_outer) {
+            _ if name.is_empty() => Part::Opaque,
+            (_, false) if rest == "[@]" => Part::List(name),
+            (Some(form), false) => Part::Variable { name, quoted, form },
+            (Some(_), true) => Part::Outer(name),
+            (None, _) => Part::Opaque,
         })
     }
 

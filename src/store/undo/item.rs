@@ -45,6 +45,7 @@ pub struct Stamp {
     pub modified: Moment,
     /// Not every file system tells it.
     pub created: Option<Moment>,
+    pub inode: u64,
     pub access: Access,
 }
 
@@ -74,8 +75,14 @@ impl Stamp {
             size: metadata.len(),
             modified: FileTime::from_last_modification_time(metadata).into(),
             created: metadata.created().ok().map(|time| FileTime::from_system_time(time).into()),
+            inode: system::inode(metadata),
             access: system::access(metadata),
         }
+    }
+
+    /// Whether both are of one file, and not of two that have had the same name.
+    pub fn is_of_the_same_file(&self, later: &Self) -> bool {
+        self.created.is_some() && (self.created, self.inode) == (later.created, later.inode)
     }
 
     /// Whether a file shows no sign of a write between the two.

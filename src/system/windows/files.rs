@@ -142,6 +142,11 @@ pub fn last_change(_metadata: &Metadata) -> Option<filetime::FileTime> {
     None
 }
 
+/// The standard library does not tell a file's number here.
+pub fn inode(_metadata: &Metadata) -> u64 {
+    0
+}
+
 /// A path as git prints it.
 pub fn path_of_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).replace('/', "\\").into()

@@ -35,7 +35,7 @@ fn carried(source: &str, action: Action) -> Result<Carried, String> {
     let Some((program, arguments)) = words.split_first() else { return Err("it names no command".to_owned()) };
     if words.iter().any(|word| word.contains(['|', '&', ';', '<', '>', '`']) || word.contains("$(")) {
         return Err("it is about a pipe, a redirect or several commands, and a pattern is about one".to_owned());
-    } else if (program.starts_with('*') && program != "*") || split_assignment(program).is_some() {
+    } else if program.trim_end_matches('*').contains('*') || split_assignment(program).is_some() {
         return Err("it does not start with a program".to_owned());
     }
     // A star by itself stands for any words, so the operands after it may be anywhere. Our options always may.
@@ -47,10 +47,13 @@ fn carried(source: &str, action: Action) -> Result<Carried, String> {
             None if word.contains('$') => return Err("the shell expands a word of it".to_owned()),
             None => glob_for(word, true)?,
         };
-        is_open |= word == "*";
+        is_open |= word.starts_with('*');
         match word.as_str() {
             "*" => {}
-            _ if (is_open || program == "*") && !word.starts_with('-') => anywhere.push(glob),
+            _ if (is_open || program == "*") && !word.starts_with('-') => {
+                // It may also be the value of an option.
+                anywhere.push(format!("{{{glob},-*={glob}}}"));
+            }
             _ => in_order.push(glob),
         }
     }
@@ -64,7 +67,7 @@ fn carried(source: &str, action: Action) -> Result<Carried, String> {
             conditions.insert("unless".to_owned(), vec!["-*"].into());
         }
     }
-    let example = words.iter().all(|word| !word.contains('*')).then(|| shell_words::join(&words));
+    let example = shell_words::join(words.iter().map(|word| word.replace('*', "x")));
     Ok(Carried {
         source: source.to_owned(),
         action,

@@ -22,7 +22,10 @@ pub fn rules(text: &str) -> Found {
     let mut found = Found::default();
     for Statement { line, tokens } in statements(text) {
         let Some(arguments) = arguments_of_a_rule(&tokens) else {
-            found.left_out.push(format!("line {line}: `{}` is no `prefix_rule` of plain strings and lists", tokens[0]));
+            found.left_out.push(format!(
+                "line {line}: `{}` is not read: only a `prefix_rule` of plain strings and lists is",
+                tokens[0]
+            ));
             continue;
         };
         let action = match arguments.get("decision").and_then(Value::as_str).unwrap_or("allow") {
@@ -127,6 +130,6 @@ fn carried(arguments: &Map<String, Value>, action: Action) -> Result<Carried, St
         patterns,
         conditions: toml::Table::new(),
         reason: arguments.get("justification").and_then(Value::as_str).map(str::to_owned),
-        example: commands.first().map(shell_words::join),
+        example: commands.first().map(shell_words::join).unwrap_or_default(),
     })
 }

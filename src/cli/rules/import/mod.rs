@@ -24,8 +24,8 @@ struct Carried {
     /// Further keys of the rule, as TOML.
     conditions: toml::Table,
     reason: Option<String>,
-    /// A line that it has to match, if its words tell one.
-    example: Option<String>,
+    /// A line that the host's rule stops. If ours does not, it is left out.
+    example: String,
 }
 
 #[derive(Default)]
@@ -124,11 +124,11 @@ impl Carried {
         rule.extend([("always".to_owned(), true.into()), ("reason".to_owned(), reason.into())]);
         let keys = ["match", "with", "unless", "max_operands", "action", "always", "reason"];
         let lines = keys.into_iter().filter_map(|key| Some(format!("{key} = {}\n", rule.get(key)?)));
-        let example = self.example.as_deref().map(|line| format!("examples.match = [{}]\n", toml::Value::from(line)));
+        let example = format!("examples.match = [{}]\n", toml::Value::from(self.example.as_str()));
         if self.patterns.is_empty() {
             return Err("it names no command".to_owned());
         }
-        Ok(format!("[[rule]]\nid = \"{id}\"\n{}{}", lines.collect::<String>(), example.unwrap_or_default()))
+        Ok(format!("[[rule]]\nid = \"{id}\"\n{}{}", lines.collect::<String>(), example))
     }
 }
 
