@@ -22,6 +22,7 @@ fn a_switch_of_branch_holds_for_the_commands_after_it() {
         .ok();
     let onto_main = [
         "git checkout main && git push -f",
+        "git branch -m main && git push -f",
         "git switch main; git push -f origin HEAD",
         "git checkout master; git push -f",
         "git checkout main --; git push -f",
