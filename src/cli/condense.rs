@@ -44,7 +44,12 @@ impl Args {
         std::panic::set_hook(Box::new(|_| {}));
         let context = Context::here();
         super::terminal::report_problems(&context);
-        let hint = self.command.map_or_else(Hint::default, |line| context.judge(&line).hint());
+        let hint = match &self.command {
+            // With a status, even a server has ended.
+            Some(line) if self.exit_code.is_some() => context.judge(line).after_the_end().hint(),
+            Some(line) => context.judge(line).hint(),
+            None => Hint::default(),
+        };
         let is_for_a_person = || io::stdout().is_terminal() && !hosts::caller().is_an_agent;
         let (storing, output): (_, Box<dyn Write>) = if self.why {
             (Storing::Always, Box::new(io::sink()))

@@ -45,7 +45,7 @@ impl Load {
         let mut load =
             Self { budget: call.budget, reading: call.reading, unknown: 0, chatter: 0, answers: 0, failures: 0 };
         for row in rows {
-            let spent = match row.class() {
+            let spent = match row.class {
                 Class::Unknown => &mut load.unknown,
                 Class::Chatter => &mut load.chatter,
                 Class::Answer => &mut load.answers,
@@ -73,7 +73,9 @@ impl Load {
         match pool {
             Pool::Failures => whole,
             Pool::Answers => whole.saturating_sub(self.failures).max(self.answers.min(whole)).max(self.budget),
-            Pool::Chatter => self.budget.saturating_sub(self.failures).max(self.budget / LEAST_CHATTER),
+            Pool::Chatter => {
+                (self.budget * 2).saturating_sub(self.failures).clamp(self.budget / LEAST_CHATTER, self.budget)
+            }
             Pool::Log => self.budget,
         }
     }

@@ -78,8 +78,8 @@ impl<'a> Call<'a> {
     pub fn has_passed(&self, rows: &[Row]) -> bool {
         self.exit_code() == Some(0)
             && !self.is_ci_log
-            && rows.iter().any(Row::is_protected)
-            && rows.iter().all(|row| row.class() != Class::Failure)
+            && rows.iter().any(|row| row.protected)
+            && rows.iter().all(|row| row.class != Class::Failure)
     }
 
     pub fn lists(&self) -> &'a Lists {

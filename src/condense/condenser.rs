@@ -12,6 +12,7 @@ use super::render;
 use super::skim::Skimmer;
 use super::stages::diff;
 use super::stages::formats::Formats;
+use super::text::facts::Role;
 use super::text::tokens::{characters, estimate_tokens};
 use super::window::Window;
 use crate::table::{Hint, Table};
@@ -27,6 +28,8 @@ const TOO_SHORT: u64 = 96;
 const SHORT_FAILURE: u64 = 1024;
 /// The cost of a longer original is extrapolated from this much of it.
 const MEASURED_BYTES: usize = 128 << 10;
+/// This much of its start tells whether an output is a CI log.
+const TELLING_BYTES: usize = 16 << 10;
 /// Before the output ends, what is pending is cut only to this many budgets, so that the last cut has a choice.
 const GENEROUS: usize = 2;
 /// Each cut reads the backlog again, so one is put off until there is this much to choose from.
@@ -221,7 +224,16 @@ impl<'a> Condenser<'a> {
         }
         let is_overflowing = self.call.moment == Moment::Overflow;
         let may_skim = is_overflowing && sent.is_empty() && !self.memory.carried.patch.is_inside_a_file();
-        let mut sheet = match (&mut self.skimmer, self.memory.formats.landmarks(&self.call)) {
+        // While counts and repeats make it fit, all of an output is read, and so is all that was asked for.
+        let is_all_wanted = self.call.expects_an_answer() && !self.call.hint.mixed;
+        if may_skim && !is_all_wanted && first == 1 {
+            // A CI log is known by its start, and never fits if it fills a window.
+            let start = Sheet::new(&bytes[..bytes.len().min(TELLING_BYTES)], first, &[]);
+            self.call.is_ci_log = self.memory.formats.begin_window(start.rows(), &self.call);
+            self.skimmer = self.call.is_ci_log.then(Skimmer::default);
+        }
+        let outer = self.memory.formats.outer(&self.call);
+        let mut sheet = match (&mut self.skimmer, outer.landmarks()) {
             (Some(skimmer), Some(landmarks)) if may_skim => {
                 Sheet::skimmed(&bytes, first, &skimmer.skipped(&bytes, &landmarks, &self.call))
             }
@@ -247,15 +259,14 @@ impl<'a> Condenser<'a> {
         sheet.hand_over_refusals(&mut self.refusals);
         self.backlog.keep(sheet);
 
-        // While counts and repeats make it fit, all of an output is read, and so is all that was asked for.
         let is_being_cut = is_far_over && *self.backlog.loss() == Loss::More;
-        let is_all_wanted = self.call.expects_an_answer() && !self.call.hint.mixed;
         if is_overflowing && !is_all_wanted && (self.call.is_ci_log || is_being_cut) {
             self.skimmer.get_or_insert_default();
         }
     }
 
     /// A failed command's output is a log if it is past four budgets, and more than one of them has no known structure.
+    /// So it is if two have none, and it tells of a step's failing exit.
     fn choose_reading(&self, rows: &[Row]) -> Reading {
         if self.call.is_ci_log {
             return Reading::Log;
@@ -263,9 +274,11 @@ impl<'a> Condenser<'a> {
         if !self.call.has_failed() || self.call.expects_an_answer() {
             return Reading::Plain;
         }
-        let loose = rows.iter().filter(|row| !row.is_exact() && row.unit().is_none());
-        let is_long = self.pending_tokens() > (self.budget * WHOLE) as u64;
-        if is_long && loose.map(Row::tokens).sum::<usize>() > self.budget { Reading::Log } else { Reading::Plain }
+        let loose: usize = rows.iter().filter(|row| !row.is_exact() && row.unit().is_none()).map(Row::tokens).sum();
+        let is_long = loose > self.budget && self.pending_tokens() > (self.budget * WHOLE) as u64;
+        let has_steps =
+            loose > self.budget * 2 && rows.iter().any(|row| row.facts(&self.call).role == Role::FailingExit);
+        if is_long || has_steps { Reading::Log } else { Reading::Plain }
     }
 
     /// Fits the backlog to ever smaller budgets, until the host has room for it.

@@ -63,9 +63,9 @@ impl Pace {
             return String::new();
         }
         let mut fresh = rows.to_vec();
-        fresh.retain(|row| row.extent().0 > self.examined && row.is_a_line() && !row.is_blank());
+        fresh.retain(|row| row.first > self.examined && row.is_a_line() && !row.is_blank());
         // A line that has not ended keeps its number, and the rest of it is still to come.
-        self.examined = rows.last().map_or(self.examined, |row| row.extent().1 - u64::from(is_unended));
+        self.examined = rows.last().map_or(self.examined, |row| row.last - u64::from(is_unended));
         let Some(latest) = fresh.pop() else { return String::new() };
 
         fresh.retain(|row| is_urgent(row, call) && self.is_news(row, call.budget));
@@ -88,5 +88,5 @@ impl Pace {
 }
 
 fn is_urgent(row: &Row, call: &Call) -> bool {
-    row.is_wanted() || row.facts(call).is_error()
+    row.wanted || row.facts(call).is_error()
 }

@@ -3,7 +3,9 @@
 use super::apply::{BUDGET, Row, Sheet};
 use super::call::Call;
 use super::edit::Proposals;
-use super::stages::formats::{Formats, OpenSection, Parts};
+use super::stages::formats::parts::Parts;
+use super::stages::formats::sections::{self, OpenSection};
+use super::stages::formats::{Formats, explains, headings, noise, replace};
 use super::stages::*;
 
 const TERMINAL: &str = "terminal";
@@ -32,32 +34,35 @@ const CLEANING: Stage = (TERMINAL, |_, rows, call, out| terminal::propose(rows, 
 const READING: &[Stage] = &[
     ("asked", |_, rows, call, out| asked::propose(rows, call, out)),
     // A CI log's own prefixes and steps hide from every other stage what its tools printed.
-    (FORMATS, |memory, rows, call, out| memory.formats.unwrap(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.outer_parts(rows, call, &mut memory.carried.parts, out)),
+    (FORMATS, |memory, rows, call, out| headings::propose(rows, &memory.formats.outer(call), call, out)),
+    (FORMATS, |memory, rows, call, out| memory.carried.parts.propose(rows, &memory.formats.outer(call), call, out)),
     CLEANING,
-    (FORMATS, |memory, rows, call, out| memory.formats.inner_parts(rows, call, &mut memory.carried.parts, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.lift_headings(rows, call, out)),
+    // A line's prefix may say which part it is of. It hides the start of the line from all else, so it comes off next.
+    (FORMATS, |memory, rows, call, _| memory.formats.recognise_early(rows, call)),
+    (FORMATS, |memory, rows, call, out| memory.carried.parts.propose(rows, &memory.formats.inner(call), call, out)),
+    (FORMATS, |memory, rows, call, out| headings::propose(rows, &memory.formats.inner(call), call, out)),
     // Documents come before noise: the text inside them may look like any tool's.
     ("generated-file", |memory, rows, call, out| memory.carried.patch.propose(rows, call, out)),
     ("git-status", |_, rows, call, out| status::propose(rows, call, out)),
-    ("commit-log", |_, rows, call, out| commits::propose(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| json::remove_boilerplate(rows, call, &memory.formats.boilerplate(call), out)),
+    (FORMATS, |memory, rows, call, out| json::remove_boilerplate(rows, &memory.formats.active(call), call, out)),
     ("json", |_, rows, call, out| json::list_items(rows, call, out)),
     ("html", |_, rows, call, out| html::propose(rows, call, out)),
     ("test-log", |_, rows, call, out| test_log::propose(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.protect(rows, call, &mut memory.carried.section, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.protect_explanations(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.remove_sections(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.remove_noise(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.replace(rows, call, out)),
-    ("library-frames", |_, rows, call, out| python_failure::propose(rows, call, out)),
+    (FORMATS, |memory, rows, call, _| memory.formats.recognise_all(rows, call)),
+    (FORMATS, |memory, rows, call, out| {
+        sections::protect(rows, &memory.formats.active(call), call, &mut memory.carried.section, out)
+    }),
+    (FORMATS, |memory, rows, call, out| explains::propose(rows, &memory.formats.active(call), call, out)),
+    (FORMATS, |memory, rows, call, out| sections::remove(rows, &memory.formats.active(call), out)),
+    (FORMATS, |memory, rows, call, out| noise::propose(rows, &memory.formats.active(call), out)),
+    (FORMATS, |memory, rows, call, out| replace::propose(rows, &memory.formats.active(call), call, out)),
     ("library-frames", |_, rows, call, out| trace::propose(rows, call, out)),
     ("diagnostics", |_, rows, call, out| diagnostics::propose(rows, call, out)),
     ("long-hit", |_, rows, call, out| long_hits::propose(rows, call, out)),
     ("search", |_, rows, call, out| search::propose(rows, call, out)),
     ("long-listing", |_, rows, call, out| long_listing::propose(rows, call, out)),
     ("paths", |_, rows, call, out| paths::propose(rows, call, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.classify_rest(rows, call, out)),
+    (FORMATS, |memory, rows, call, out| memory.formats.active(call).classify_rest(rows, out)),
     ("logs", |_, rows, call, out| logs::propose(rows, call, out)),
     ("blank", |_, rows, _, out| blanks::propose(rows, out)),
 ];
@@ -65,7 +70,7 @@ const READING: &[Stage] = &[
 /// How they are made to fit. These see all that is pending, from earlier windows too.
 const FITTING: &[Stage] = &[
     (FORMATS, |memory, rows, _, out| memory.carried.parts.catch_up(rows, out)),
-    (FORMATS, |memory, rows, call, out| memory.formats.limit(rows, call, out)),
+    (FORMATS, |memory, rows, call, out| memory.formats.active(call).limit(rows, out)),
     ("report", |_, rows, call, out| reports::propose(rows, call, out)),
     ("same-cause", |_, rows, call, out| causes::propose(rows, call, out)),
     ("repeat", |_, rows, call, out| repeats::propose(rows, call, out)),

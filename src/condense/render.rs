@@ -21,20 +21,20 @@ pub fn text<'r, 'a: 'r>(rows: impl IntoIterator<Item = &'r Row<'a>>) -> Vec<u8> 
                 write_line(&mut out, heading);
             }
         }
-        match *row.form() {
+        match row.form {
             Form::Count(count) | Form::Pointer { times: count, .. } => {
                 write_line(&mut out, fill_count(row.text(), count))
             }
             Form::Gap { .. } => write_line(&mut out, format!("[… {}]", gap(&rows, at))),
             Form::Line | Form::Made(_) => write_line(&mut out, row.output()),
         }
-        samples += usize::from(row.alike() > 0);
+        samples += usize::from(row.alike > 0);
         // The lines of a block that recurs share one count.
         let goes_on =
-            order.peek().is_some_and(|&next| rows[next].alike() == row.alike() && rows[next].heading() == heading);
+            order.peek().is_some_and(|&next| rows[next].alike == row.alike && rows[next].heading() == heading);
         if samples > 0 && !goes_on {
             let next = order.next_if(|&next| rows[next].is_gap() && rows[next].is_blank());
-            write_line(&mut out, likeness(&rows, row.alike(), std::mem::take(&mut samples), next));
+            write_line(&mut out, likeness(&rows, row.alike, std::mem::take(&mut samples), next));
         }
     }
     out
@@ -66,7 +66,7 @@ fn in_patch_order(rows: &[&Row]) -> Vec<usize> {
 pub fn still_waiting(rows: &[Row]) -> Vec<usize> {
     let mut waiting = Vec::new();
     for (at, row) in rows.iter().enumerate().rev().filter(|(_, row)| !row.is_in_a_hunk()) {
-        let is_a_quote = matches!(row.form(), Form::Made(_)) && at > 0 && rows[at - 1].is_gap();
+        let is_a_quote = matches!(row.form, Form::Made(_)) && at > 0 && rows[at - 1].is_gap();
         if !row.is_gap() && !is_a_quote {
             break;
         }
@@ -78,15 +78,14 @@ pub fn still_waiting(rows: &[Row]) -> Vec<usize> {
 /// What the gap at this position says: which lines it hides, and what they were.
 fn gap(rows: &[&Row], at: usize) -> String {
     let row = rows[at];
-    let (first, mut last) = row.extent();
+    let (first, mut last) = (row.first, row.last);
     // A count that was cut may have stood for lines further down, which are no part of this range.
-    let next = rows[at + 1..]
-        .iter()
-        .find(|next| next.is_a_line() || matches!(next.form(), Form::Gap { is_a_range: true, .. }));
-    if let Some(next) = next.filter(|next| next.extent().0 > first) {
-        last = last.min(next.extent().0 - 1);
+    let next =
+        rows[at + 1..].iter().find(|next| next.is_a_line() || matches!(next.form, Form::Gap { is_a_range: true, .. }));
+    if let Some(next) = next.filter(|next| next.first > first) {
+        last = last.min(next.first - 1);
     }
-    let place = match *row.form() {
+    let place = match row.form {
         Form::Gap { rows, is_a_range: false } => fill_count("{n} line{s}", rows),
         _ if first == last => format!("line {first}"),
         _ => format!("lines {first}-{last}"),
@@ -98,7 +97,7 @@ fn gap(rows: &[&Row], at: usize) -> String {
 fn likeness(rows: &[&Row], alike: u64, samples: usize, next: Option<usize>) -> String {
     let above = if samples == 1 { "the line above".to_owned() } else { format!("each of the {samples} lines above") };
     let Some(next) = next else { return format!("[{alike} hidden lines are like {above}]") };
-    let (first, last) = rows[next].extent();
+    let (first, last) = (rows[next].first, rows[next].last);
     if samples == 1 && last - first + 1 == alike {
         format!("[… {}, like {above}]", gap(rows, next))
     } else {

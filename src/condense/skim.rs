@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 
 use super::call::Call;
@@ -46,11 +47,19 @@ struct Line {
 #[derive(Default)]
 pub struct Skimmer {
     seen: FxHashMap<u64, Sound>,
+    /// Finds the texts whose lines are always read.
+    landmarks: Option<Regex>,
+}
+
+/// Neighbouring lines that go unread.
+pub struct Stretch {
+    pub bytes: Range<usize>,
+    pub lines: usize,
 }
 
 impl Skimmer {
-    /// For each line of a full window, whether it can go unread. No line can that holds one of the `landmarks`.
-    pub fn skipped(&mut self, bytes: &[u8], landmarks: &[&str], call: &Call) -> Vec<bool> {
+    /// What can go unread of a full window. No line can that holds one of the `landmarks`.
+    pub fn skipped(&mut self, bytes: &[u8], landmarks: &[&str], call: &Call) -> Vec<Stretch> {
         let lines = self.meet(bytes, call);
         let mut skipped = vec![true; lines.len()];
         read_around(&mut skipped, lines.len(), LAST_WORDS, 0);
@@ -83,15 +92,35 @@ impl Skimmer {
         for (is_skipped, line) in skipped.iter_mut().zip(&lines).filter(|(is_skipped, _)| !**is_skipped) {
             *is_skipped = starts_of_patches.iter().any(|start| start.find(&bytes[line.place.clone()]).is_some());
         }
-        // Searching the whole window for a text is quicker than searching each line.
-        for text in landmarks.iter().copied().chain(call.intent.terms()) {
-            for found in Finder::new(text).find_iter(bytes) {
-                if let Some(is_skipped) = skipped.get_mut(lines.partition_point(|line| line.place.end < found)) {
-                    *is_skipped = false;
-                }
+        let Some(places) = self.places_of(landmarks.iter().copied().chain(call.intent.terms()), bytes) else {
+            return Vec::new();
+        };
+        for place in places {
+            if let Some(is_skipped) = skipped.get_mut(lines.partition_point(|line| line.place.end < place)) {
+                *is_skipped = false;
             }
         }
-        skipped
+        let (mut stretches, mut at) = (Vec::new(), 0);
+        for run in skipped.chunk_by(|a, b| a == b) {
+            if run[0] {
+                let bytes = lines[at].place.start..lines[at + run.len() - 1].place.end + 1;
+                stretches.push(Stretch { bytes, lines: run.len() });
+            }
+            at += run.len();
+        }
+        stretches
+    }
+
+    /// Where any of the texts stands, found in one search of the window. `None` if they are too many for that.
+    fn places_of<'t>(&mut self, texts: impl Iterator<Item = &'t str>, bytes: &[u8]) -> Option<Vec<usize>> {
+        let source = texts.map(regex::escape).collect::<Vec<_>>().join("|");
+        if source.is_empty() {
+            return Some(Vec::new());
+        }
+        if self.landmarks.as_ref().is_none_or(|known| known.as_str() != source) {
+            self.landmarks = Regex::new(&source).ok();
+        }
+        Some(self.landmarks.as_ref()?.find_iter(bytes).map(|found| found.start()).collect())
     }
 
     fn meet(&mut self, bytes: &[u8], call: &Call) -> Vec<Line> {
@@ -101,7 +130,7 @@ impl Skimmer {
             start = end + 1;
         }
         let (has_stamps, vocabulary) = (call.is_ci_log, &call.vocabulary);
-        let kinds = on_two_threads(&lines, |line| kind_of(line.text(bytes, has_stamps)));
+        let kinds = on_two_threads(&lines, |line| kind_of(bytes, line.message(bytes, has_stamps)));
         if self.seen.len() + kinds.len() > MOST_KINDS {
             self.seen.clear();
         }
@@ -111,7 +140,7 @@ impl Skimmer {
             line.is_new = self.seen.len() > known;
         }
         let new: Vec<usize> = (0..lines.len()).filter(|&at| lines[at].is_new).collect();
-        let sounds = on_two_threads(&new, |&at| sound_of(lines[at].text(bytes, has_stamps), vocabulary));
+        let sounds = on_two_threads(&new, |&at| sound_of(&bytes[lines[at].message(bytes, has_stamps)], vocabulary));
         self.seen.extend(new.into_iter().map(|at| kinds[at]).zip(sounds));
         for (line, kind) in lines.iter_mut().zip(&kinds).filter(|(line, _)| line.sound == Sound::Unknown) {
             line.sound = self.seen.get(kind).copied().unwrap_or(Sound::Calm);
@@ -121,9 +150,13 @@ impl Skimmer {
 }
 
 impl Line {
-    fn text<'b>(&self, window: &'b [u8], has_a_stamp: bool) -> &'b [u8] {
-        let text = &window[self.place.clone()];
-        if has_a_stamp { after_stamp(text) } else { text }
+    /// Where its text stands in the window, after a time such as `…03.5147460Z ` if it has one.
+    fn message(&self, window: &[u8], may_have_a_stamp: bool) -> Range<usize> {
+        let Range { start, end } = self.place;
+        let front = &window[start..end.min(start + if may_have_a_stamp { STAMP_WITHIN } else { 0 })];
+        let mut zones = memchr::memchr_iter(b'Z', front);
+        let zone = zones.find(|&at| at > 0 && front[at - 1].is_ascii_digit() && front.get(at + 1) == Some(&b' '));
+        zone.map_or(start, |zone| start + zone + 2)..end
     }
 }
 
@@ -160,19 +193,22 @@ fn read_around(skipped: &mut [bool], at: usize, before: usize, after: usize) {
 }
 
 /// The same for lines that differ only in ids, and in numbers of one size. A status such as 503 counts by its class.
-fn kind_of(line: &[u8]) -> u64 {
-    let line = &line[..line.len().min(COMPARED_BYTES)];
+fn kind_of(window: &[u8], place: Range<usize>) -> u64 {
+    let line = &window[place.start..place.end.min(place.start + COMPARED_BYTES)];
     let mut kind = 0u64;
-    for place in words(line) {
-        let word = &line[place.clone()];
-        let part = if word.iter().any(u8::is_ascii_digit) {
-            size_of_number(word, line[..place.start].last().copied())
-        } else if word.len() == 4 && word.iter().all(u8::is_ascii_hexdigit) {
+    for word in words(&window[place.start..], line.len()) {
+        // Its first and last eight bytes and its length tell a word from others well enough.
+        let (start, length) = (place.start + word.start, word.len().min(8));
+        let front = packed(&window[start..], length);
+        let back = packed(&window[start + word.len() - length..], length);
+        // Of the bytes in a word, only digits lack this bit.
+        let letters = 0x4040_4040_4040_4040 >> (64 - 8 * length);
+        let part = if front & back & letters != letters {
+            size_of_number(&line[word.clone()], line[..word.start].last().copied())
+        } else if word.len() == 4 && line[word.clone()].iter().all(u8::is_ascii_hexdigit) {
             0
         } else {
-            // Its ends and its length tell a word from others well enough.
-            let (start, end) = (&word[..word.len().min(3)], &word[word.len().saturating_sub(3)..]);
-            start.iter().chain(end).fold(word.len() as u64, |part, &byte| part << 8 | u64::from(byte))
+            front ^ back.rotate_left(7) ^ word.len() as u64
         };
         kind = hash((kind, part));
     }
@@ -181,6 +217,14 @@ fn kind_of(line: &[u8]) -> u64 {
         kind = line.iter().filter(|byte| !byte.is_ascii()).fold(kind, |kind, byte| hash((kind, byte)));
     }
     hash((kind, line.trim_ascii_start().get(..2).filter(|start| !start[1].is_ascii_alphanumeric())))
+}
+
+/// The first one to eight bytes as a number. Reading eight and dropping the rest is quicker than a loop over a few.
+fn packed(bytes: &[u8], length: usize) -> u64 {
+    match bytes.first_chunk() {
+        Some(eight) => u64::from_le_bytes(*eight) & (u64::MAX >> (64 - 8 * length)),
+        None => bytes[..length].iter().rev().fold(0, |packed, &byte| packed << 8 | u64::from(byte)),
+    }
 }
 
 /// What counts of a word that has a digit in it.
@@ -195,13 +239,6 @@ fn size_of_number(word: &[u8], before: Option<u8>) -> u64 {
         ([b'm', painted @ ..], Some(b'[' | b';')) => hash(painted),
         _ => 0,
     }
-}
-
-/// What follows a time such as `…03.5147460Z `.
-fn after_stamp(line: &[u8]) -> &[u8] {
-    let mut zones = memchr::memchr_iter(b'Z', &line[..line.len().min(STAMP_WITHIN)]);
-    let end = zones.find(|&at| at > 0 && line[at - 1].is_ascii_digit() && line.get(at + 1) == Some(&b' '));
-    end.map_or(line, |end| &line[end + 2..])
 }
 
 fn sound_of(line: &[u8], vocabulary: &Vocabulary) -> Sound {

@@ -9,6 +9,8 @@ const WINDOW_LINES: usize = 16 << 10;
 /// Enough for a large JSON reply on one line.
 const LINE_HEAD: usize = 1 << 20;
 const LINE_TAIL: usize = 2 << 10;
+/// The whole lines within this many bytes are counted and copied together.
+const STRIDE: usize = 2 << 10;
 
 #[derive(Default)]
 pub struct Window {
@@ -28,22 +30,23 @@ impl Window {
     /// Takes bytes until the window is full, and returns those it left.
     pub fn fill<'b>(&mut self, mut bytes: &'b [u8]) -> &'b [u8] {
         while !self.is_full() {
-            let mut ends = memchr::memchr_iter(b'\n', bytes).map(|end| end + 1);
-            let Some(first) = ends.next() else {
+            let Some(first_end) = memchr::memchr(b'\n', bytes) else {
                 self.extend_line(bytes);
                 return &[];
             };
-            self.extend_line(&bytes[..first - 1]);
+            self.extend_line(&bytes[..first_end]);
             self.close_overflow();
-            self.bytes.push(b'\n');
-            // The lines after it are copied together, as far as none is too long.
-            let (held, mut taken) = (self.bytes.len(), first);
-            (self.lines, self.line_start) = (self.lines + 1, held);
-            while let Some(end) = ends.next().filter(|end| !self.is_full() && end - taken <= LINE_HEAD) {
-                (self.lines, self.line_start, taken) = (self.lines + 1, held + end - first, end);
+            let stride = &bytes[first_end..bytes.len().min(first_end + STRIDE)];
+            let mut taken = &stride[..=memchr::memrchr(b'\n', stride).unwrap_or(0)];
+            let mut lines = memchr::memchr_iter(b'\n', taken).count();
+            // The window ends after the very line that fills it.
+            if self.lines + lines > WINDOW_LINES || self.bytes.len() + taken.len() > WINDOW_BYTES {
+                (taken, lines) = (b"\n", 1);
             }
-            self.bytes.extend_from_slice(&bytes[first..taken]);
-            bytes = &bytes[taken..];
+            self.bytes.extend_from_slice(taken);
+            self.lines += lines;
+            self.line_start = self.bytes.len();
+            bytes = &bytes[first_end + taken.len()..];
         }
         bytes
     }

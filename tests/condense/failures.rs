@@ -255,3 +255,12 @@ fn exceptions_that_a_passing_run_logged_are_chatter() {
     assert!(!text.contains("failed") && text.ends_with("BUILD SUCCESS\n"), "{text}");
     assert_within(&text, 2400);
 }
+
+#[test]
+fn a_failed_output_of_under_four_budgets_is_a_log_only_if_it_tells_of_a_failing_exit() {
+    assert_eq!(failed("./check", &chatter(750)), chatter(750));
+    let last_words = "vendor/lz4 has no licence\nlicences exited with 2\n";
+    let text = failed("./ci.sh", &format!("{}{last_words}{}", chatter(700), chatter(50)));
+    assert_holds(&text, &[last_words]);
+    assert_within(&text, 2200);
+}

@@ -98,11 +98,33 @@ fn a_test_that_never_reported_is_still_named() {
 }
 
 #[test]
-fn search_hits_name_each_file_once_and_keep_their_text_and_context() {
+fn search_hits_name_each_file_once_unless_they_have_context() {
     let path = "packages/storefront/src/check-out.ts";
-    let group = |n| format!("{path}-{n}0-  // see a.ts:3: why\n{path}:{n}1:    charge({})\n--", word(n));
-    let text = Run::new("grep -rn -B1 charge .", lines(6, |n| group(n + 1))).text();
-    assert!(text.starts_with(&format!("{path}:\n10-  // see a.ts:3: why\n11:    charge(lo)\n--\n20-")), "{text}");
+    let hit = |n| format!("{path}:{n}1:    charge({})", word(n));
+    let text = Run::new("git -C shop grep -n charge | head -40", lines(9, |n| hit(n + 1))).text();
+    assert!(text.starts_with(&format!("{path}:\n11:    charge(lo)\n21:")), "{text}");
+    let groups = lines(9, |n| format!("{path}-{n}0-  // see a.ts:3: why\n{}\n--", hit(n)));
+    assert_eq!(Run::new("grep -rn -B1 charge .", groups).condensed(), None);
+}
+
+#[test]
+fn a_very_long_hit_is_cut_around_any_of_the_literal_texts_of_a_basic_pattern() {
+    let hit = format!("a.md:5:{0} the +Box button {0}\n", "and so on ".repeat(400));
+    assert_holds(&Run::new(r"grep -n '+Box\|+Poly' a.md b.md", hit).text(), &["the +Box button", "bytes hidden]"]);
+}
+
+#[test]
+fn a_few_passing_tests_keep_their_own_prints_and_lose_the_programs_routine_records() {
+    let records = lines(9, |n| format!("2026/02/08 22:36:34 INFO saved {}", word(n)));
+    let output = format!("=== RUN   TestA\n{records}    a_test.go:9: rows: 3\n--- PASS: TestA (0.00s)\nPASS\n");
+    let text = Run::new("go test -v -run TestA", output).text();
+    assert_holds(&text, &["[9 INFO records of passing tests hidden", "rows: 3\n--- PASS: TestA"]);
+}
+
+#[test]
+fn an_error_that_runs_over_many_lines_stays_whole_when_it_is_repeated() {
+    let error = lines(5, |n| format!("/sdk/Sdk.targets(284,5): error MSB4018:    at Tasks.{}() [a.csproj]", word(n)));
+    assert_eq!(Run::new("dotnet build", error.repeat(2)).condensed(), None);
 }
 
 #[test]
@@ -148,19 +170,6 @@ fn a_finding_that_was_cut_off_stays_as_it_was_printed() {
 }
 
 #[test]
-fn the_library_call_that_raised_keeps_its_arguments() {
-    let source = lines(60, |n| format!("        self.{}()", word(n)));
-    let output = format!(
-        "=== FAILURES ===\n____ test_a ____\n>       table[1]\n\nt.py:3:\n_ _ _ _ _ _\n\nself = <Table>, key = 1\n\n{source}\
-         >       raise KeyError\nE       KeyError\n\n/v/site-packages/t/core.py:9: KeyError\n=== 1 failed in 0.1s ===\n"
-    );
-    assert_holds(
-        &Run::new("pytest", output).exit(Some(1)).text(),
-        &["self = <Table>, key = 1\n", "a library's source hidden]"],
-    );
-}
-
-#[test]
 fn a_drive_is_part_of_a_path() {
     let hits = lines(40, |n| format!(r"C:\Users\dev\shop\src\cart.cs:{}:    total += {};", n + 1, word(n)));
     let text = Run::new("rg -n total", hits).text();
@@ -174,6 +183,8 @@ fn a_list_of_paths_names_each_folder_once_unless_another_line_stands_beside_it()
     let text = Run::new("find . -type f", &paths).text();
     assert_holds(&text, &["./src/storefront/ka/:\nka.rs\nlo.rs\n", "\n\n./src/storefront/lo/:\nmika.rs\n"]);
     assert_eq!(Run::new("find . -type f", paths.clone() + "./my notes/a b.md\n").condensed(), None);
+    let scattered = lines(40, |n| format!("./src/storefront/checkout/{}/{}.rs", word(n / 2), word(n)));
+    assert_eq!(Run::new("find . -type f", scattered).condensed(), None);
     assert_eq!(Run::new("python show.py", paths).condensed(), None);
 }
 
@@ -193,7 +204,7 @@ fn a_long_listing_loses_its_owner_only_if_all_entries_have_the_same() {
 }
 
 #[test]
-fn a_status_becomes_gits_short_form() {
+fn a_status_loses_its_hints_but_not_the_way_out_of_a_merge() {
     let status = "On branch main\nYour branch and 'origin/main' have diverged,\n\
         and have 1 and 2 different commits each, respectively.\n\n\
         You have unmerged paths.\n  (use \"git merge --abort\" to abort the merge)\n\n\
@@ -201,12 +212,11 @@ fn a_status_becomes_gits_short_form() {
         Unmerged paths:\n  (use \"git add <file>...\" to mark resolution)\n\tboth modified:   e.rs\n\n\
         Changes not staged for commit:\n  (use \"git add <file>...\" to update what will be committed)\n\
         \tmodified:   a.rs\n\tmodified:   mod (modified content)\n\tmodified:   p -> q\n\tdeleted:    q\n\n\
-        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tf1 f2 f3\n\n";
-    let expected = "## main...origin/main [ahead 1, behind 2]\nYou have unmerged paths.\n  \
-        (use \"git merge --abort\" to abort the merge)\nUU e.rs (both modified)\n\
-        MM a.rs\nR  b.rs -> \"c d.rs\"\nMM mod (modified content)\n M \"p -> q\"\n D q\n?? f1 f2 f3\n";
+        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tf1 f2 f3\n\n\
+        no changes added to commit (use \"git add\" and/or \"git commit -a\")\n";
+    let expected: String = status.split_inclusive('\n').filter(|line| !line.contains("git add")).collect();
     let condensed = Run::new("git status", status).condensed().unwrap();
-    assert_eq!(String::from_utf8_lossy(&condensed.text), expected);
+    assert_eq!(String::from_utf8_lossy(&condensed.text).trim_end(), expected.trim_end());
     assert_eq!(condensed.loss, Loss::Noise(vec!["git's hints".into()]));
     assert_eq!(Run::new("./mirror.sh", status).condensed(), None);
 }
@@ -268,6 +278,6 @@ fn the_titles_of_groups_go_with_their_passes_and_a_later_commands_checks_stay() 
         group("tax")
     );
     let expected =
-        format!("PASS a.test.js\n[24 passing tests hidden, from here on]\nTest Suites: 1 passed, 1 total\n{checks}");
+        format!("PASS a.test.js\n[24 passing tests hidden, here and below]\nTest Suites: 1 passed, 1 total\n{checks}");
     assert_eq!(Run::new("npx jest && node weigh.js", output).text(), expected);
 }

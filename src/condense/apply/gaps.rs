@@ -15,6 +15,7 @@ pub fn gap_for<'a>(row: &Row<'a>, label: &str, reason: &Reason) -> Row<'a> {
 }
 
 /// Adds a row, unless the last can stand for it too.
+#[inline]
 pub fn append<'a>(rows: &mut Vec<Row<'a>>, row: Row<'a>) {
     if !rows.last_mut().is_some_and(|last| absorb(last, &row)) {
         rows.push(row);

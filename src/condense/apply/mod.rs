@@ -27,6 +27,7 @@ use super::account::{Account, Fate, Loss, Removed};
 use super::call::Call;
 use super::edit::{Class, Progress, Proposals, Reason, Unit};
 use super::intent::Intent;
+use super::skim::Stretch;
 use batch::Batch;
 use record::{MOST_REFUSALS, Record};
 
@@ -60,36 +61,21 @@ impl<'a> Sheet<'a> {
         sheet
     }
 
-    /// The lines that are `skipped` are cut unread.
-    pub fn skimmed(bytes: &'a [u8], first: u64, skipped: &[bool]) -> Self {
-        // Checking the whole is many times faster than checking each line.
-        let text = if skipped.is_empty() { str::from_utf8(bytes).ok() } else { None };
-        let is_unended = bytes.last().is_some_and(|&last| last != b'\n');
+    /// The stretches that are `skipped` are cut unread.
+    pub fn skimmed(bytes: &'a [u8], first: u64, skipped: &[Stretch]) -> Self {
         let budget: Reason = BUDGET.into();
-        let room = if skipped.is_empty() { memchr::memchr_iter(b'\n', bytes).count() + 1 } else { 0 };
-        let mut rows: Vec<Row> = Vec::with_capacity(room);
-        let (mut start, mut lines, mut skipped_bytes) = (0, 0, 0);
-        for end in memchr::memchr_iter(b'\n', bytes).chain(is_unended.then_some(bytes.len())) {
-            let (printed, number) = (&bytes[start..end], first + lines as u64);
-            if skipped.get(lines) != Some(&true) {
-                let line = text.map(|text| &text[start..end]).or_else(|| str::from_utf8(printed).ok());
-                let line = line.map_or_else(|| String::from_utf8_lossy(printed), Cow::Borrowed);
-                rows.push(Row::line(printed, line, number));
-            } else {
-                skipped_bytes += printed.len() + 1;
-                match rows.last_mut() {
-                    Some(gap) if gap.is_gap() => gap.last = number,
-                    _ => {
-                        let line = Row { class: Class::Chatter, ..Row::line(&[], Cow::Borrowed(""), number) };
-                        rows.push(gaps::gap_for(&line, "", &budget));
-                    }
-                }
-            }
-            (start, lines) = (end + 1, lines + 1);
+        let (mut rows, mut done, mut next_line) = (Vec::new(), 0, first);
+        for stretch in skipped {
+            next_line = read_lines(&bytes[done..stretch.bytes.start], next_line, &mut rows);
+            let last = next_line + stretch.lines as u64 - 1;
+            let unread = Row { class: Class::Chatter, last, ..Row::line(&[], Cow::Borrowed(""), next_line) };
+            rows.push(gaps::gap_for(&unread, "", &budget));
+            (done, next_line) = (stretch.bytes.end, last + 1);
         }
-        let mut record = Record::new(first, lines);
-        if skipped_bytes > 0 {
-            record.removed.add(&budget, skipped_bytes as i64);
+        next_line = read_lines(&bytes[done..], next_line, &mut rows);
+        let mut record = Record::new(first, (next_line - first) as usize);
+        if !skipped.is_empty() {
+            record.removed.add(&budget, skipped.iter().map(|stretch| stretch.bytes.len() as i64).sum());
             record.removed.loss = Loss::More;
         }
         Self { rows, record, latest: None }
@@ -189,6 +175,22 @@ impl<'a> Sheet<'a> {
         }
         self.record.removed.loss = Loss::More;
     }
+}
+
+/// Adds a row for each line, and gives the number of the line after them.
+fn read_lines<'a>(bytes: &'a [u8], mut number: u64, rows: &mut Vec<Row<'a>>) -> u64 {
+    // Checking the whole is many times faster than checking each line.
+    let text = str::from_utf8(bytes).ok();
+    let is_unended = bytes.last().is_some_and(|&last| last != b'\n');
+    rows.reserve(memchr::memchr_iter(b'\n', bytes).count() + 1);
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', bytes).chain(is_unended.then_some(bytes.len())) {
+        let printed = &bytes[start..end];
+        let line = text.map_or_else(|| String::from_utf8_lossy(printed), |text| Cow::Borrowed(&text[start..end]));
+        rows.push(Row::line(printed, line, number));
+        (start, number) = (end + 1, number + 1);
+    }
+    number
 }
 
 fn is_stranded(row: &Row, visible: &FxHashSet<u64>) -> bool {

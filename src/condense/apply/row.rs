@@ -19,24 +19,26 @@ pub struct Row<'a> {
     pub(super) prefix: usize,
     pub(super) text: Cow<'a, str>,
     /// The first and last line of the original that it comes from.
-    pub(super) first: u64,
-    pub(super) last: u64,
-    pub(super) form: Form,
+    pub first: u64,
+    pub last: u64,
+    pub form: Form,
     /// Why it does not read as it was printed.
     pub(super) reason: Option<Reason>,
     pub(super) heading: Option<Rc<str>>,
     pub(super) unit: Option<Rc<Unit>>,
-    pub(super) class: Class,
-    pub(super) rank: Rank,
-    pub(super) protected: bool,
+    pub class: Class,
+    pub rank: Rank,
+    /// It is a verdict or the like, which no format may drop, fold or reword.
+    pub protected: bool,
     pub(super) settled: bool,
-    pub(super) wanted: bool,
+    /// It holds a term of the agent's intent.
+    pub wanted: bool,
     /// A flush has dealt with it, and showed it or not. It is here so that later rows are read as they would have been.
     pub(super) sent: Option<bool>,
     /// Something was hidden without a trace right above it.
-    pub(super) after_noise: bool,
+    pub after_noise: bool,
     /// How many hidden lines resemble it.
-    pub(super) alike: u64,
+    pub alike: u64,
     /// These two are worked out when someone first asks.
     pub(super) tokens: Cell<Option<u32>>,
     pub(super) facts: Cell<Option<Facts>>,
@@ -173,11 +175,6 @@ impl<'a> Row<'a> {
         memchr::memchr(0x1b, self.original()).is_some()
     }
 
-    /// The first and last line of the original that it comes from.
-    pub fn extent(&self) -> (u64, u64) {
-        (self.first, self.last)
-    }
-
     /// The lines of the original that it displays.
     pub fn shows(&self) -> &[u64] {
         match &self.form {
@@ -185,10 +182,6 @@ impl<'a> Row<'a> {
             Form::Made(lines) => lines,
             _ => &[],
         }
-    }
-
-    pub fn form(&self) -> &Form {
-        &self.form
     }
 
     pub fn heading(&self) -> Option<&str> {
@@ -205,18 +198,6 @@ impl<'a> Row<'a> {
             return self.text();
         }
         self.unit.iter().flat_map(Unit::lineage).find_map(|unit| unit.label.as_deref()).unwrap_or_default()
-    }
-
-    pub fn class(&self) -> Class {
-        self.class
-    }
-
-    pub fn rank(&self) -> Rank {
-        self.rank
-    }
-
-    pub fn alike(&self) -> u64 {
-        self.alike
     }
 
     pub fn tokens(&self) -> usize {
@@ -242,15 +223,6 @@ impl<'a> Row<'a> {
 
     pub fn is_blank(&self) -> bool {
         self.text().is_empty()
-    }
-
-    /// It holds a term of the agent's intent.
-    pub fn is_wanted(&self) -> bool {
-        self.wanted
-    }
-
-    pub fn is_protected(&self) -> bool {
-        self.protected
     }
 
     /// It is one line of the original, if perhaps in other words.
@@ -284,10 +256,6 @@ impl<'a> Row<'a> {
 
     pub fn is_gap(&self) -> bool {
         matches!(self.form, Form::Gap { .. })
-    }
-
-    pub fn follows_noise(&self) -> bool {
-        self.after_noise
     }
 
     pub fn shares_unit_with(&self, other: &Self) -> bool {

@@ -13,8 +13,6 @@ use crate::condense::text::hash;
 use crate::condense::text::template::{self, FieldKind};
 
 const LEAST_CLUSTER: usize = 8;
-/// A kind of line with no more rows than this is a one-off.
-const MOST_ONCE: usize = 2;
 /// A kind of line is the exception in a log if fewer than one row in this many is of it.
 const EXCEPTION_PART: usize = 8;
 const LAST_LINES: usize = 5;
@@ -34,30 +32,24 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     }
     let members = (0..rows.len()).filter(|&at| {
         let row = &rows[at];
-        row.class() != Class::Failure
-            && load.is_over(row.class())
+        row.class != Class::Failure
+            && load.is_over(row.class)
             && row.is_a_line()
             && row.unit().is_none()
             && !row.is_blank()
     });
     let keyed =
-        members.map(|at| (at, hash((rows[at].class() == Class::Chatter, rows[at].heading(), rows[at].standing(call)))));
-    let (large, small): (Vec<_>, Vec<_>) =
-        clusters(rows, keyed, call).into_iter().partition(|cluster| cluster.rows.len() >= LEAST_CLUSTER);
-    let repeated: usize = large.iter().map(|cluster| cluster.rows.len()).sum();
-    if repeated > small.len() * 2 {
-        for cluster in small.iter().filter(|cluster| cluster.rows.len() <= MOST_ONCE) {
-            cluster.rows.iter().for_each(|&at| out.mark_one(at, Mark::default().ranked(Rank::Once)));
-        }
-    }
+        members.map(|at| (at, hash((rows[at].class == Class::Chatter, rows[at].heading(), rows[at].standing(call)))));
+    let mut large = clusters(rows, keyed, call);
+    large.retain(|cluster| cluster.rows.len() >= LEAST_CLUSTER);
 
     let mut goes = vec![false; rows.len()];
-    for cluster in folded(rows, &large, repeated, call) {
+    for cluster in folded(rows, &large, call) {
         // Of a warning or of progress, the last says how it ended.
         let first = &rows[cluster.rows[0]];
         let keeps_last = is_a_step(first, call) || cluster.is_progress() || first.facts(call).alarm != Alarm::None;
         for &at in &cluster.rows[1..cluster.rows.len() - usize::from(keeps_last)] {
-            goes[at] = rows[at].rank() == Rank::Ordinary;
+            goes[at] = rows[at].rank == Rank::Ordinary;
         }
     }
     let mut unusual = tied_to_errors(rows, &large, &goes, call);
@@ -76,10 +68,11 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 }
 
 /// The clusters of chatter, but for small ones of records whose level we cannot read: those may be the errors.
-fn folded<'c>(rows: &[Row], clusters: &'c [Cluster], repeated: usize, call: &Call) -> Vec<&'c Cluster> {
+fn folded<'c>(rows: &[Row], clusters: &'c [Cluster], call: &Call) -> Vec<&'c Cluster> {
+    let repeated: usize = clusters.iter().map(|cluster| cluster.rows.len()).sum();
     let mut room = call.budget / 2;
     let mut folded = Vec::new();
-    for cluster in clusters.iter().filter(|cluster| rows[cluster.rows[0]].class() == Class::Chatter) {
+    for cluster in clusters.iter().filter(|cluster| rows[cluster.rows[0]].class == Class::Chatter) {
         let first = &rows[cluster.rows[0]];
         let is_an_exception = cluster.rows.len() * EXCEPTION_PART < repeated;
         let cost = (first.tokens() + GAP_TOKENS) * cluster.rows.len();
@@ -95,7 +88,7 @@ fn folded<'c>(rows: &[Row], clusters: &'c [Cluster], repeated: usize, call: &Cal
 /// The rows that led up to an error, and those that share an id with one.
 fn tied_to_errors(rows: &[Row], clusters: &[Cluster], goes: &[bool], call: &Call) -> Vec<usize> {
     let errors =
-        (0..rows.len()).filter(|&at| !goes[at] && rows[at].class() != Class::Answer && rows[at].facts(call).is_error());
+        (0..rows.len()).filter(|&at| !goes[at] && rows[at].class != Class::Answer && rows[at].facts(call).is_error());
     let (mut tied, mut fields, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
     for at in errors.take(MOST_ERRORS) {
         let kind = template::read(rows[at].text(), &mut fields);

@@ -3,7 +3,7 @@
 use crate::condense::apply::Row;
 use crate::condense::budget::Load;
 use crate::condense::call::Call;
-use crate::condense::edit::{Class, Mark, Proposals};
+use crate::condense::edit::{Class, Mark, Proposals, Rank};
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     let is_asked = if call.hint.mixed {
@@ -14,5 +14,11 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     };
     if is_asked {
         out.mark(0..rows.len(), Mark::of(Class::Answer));
+    }
+    // The titles that the line itself prints say where one command's output ends.
+    for title in call.commands.iter().filter_map(|command| command.strip_prefix("echo ")) {
+        if let Some(at) = rows.iter().position(|row| row.text() == title) {
+            out.mark_one(at, Mark::default().ranked(Rank::Outline));
+        }
     }
 }

@@ -9,8 +9,8 @@ pub fn propose(rows: &[Row], out: &mut Proposals) {
 
 fn is_needless(rows: &[Row], at: usize) -> bool {
     let row = &rows[at];
-    let is_spacing = row.is_loose() && row.is_blank() && (row.class() == Class::Chatter || row.follows_noise());
+    let is_spacing = row.is_loose() && row.is_blank() && (row.class == Class::Chatter || row.after_noise);
     is_spacing
-        && !row.is_wanted()
+        && !row.wanted
         && (at == 0 || at + 1 == rows.len() || (rows[at - 1].is_blank() && !rows[at - 1].is_gap()))
 }

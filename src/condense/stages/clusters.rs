@@ -39,7 +39,7 @@ pub fn clusters(rows: &[Row], keyed: impl IntoIterator<Item = (usize, u64)>, cal
     let mut index = FxHashMap::default();
     for (at, key) in keyed {
         let row = &rows[at];
-        let template = if row.class() != Class::Answer && is_a_step(row, call) {
+        let template = if row.class != Class::Answer && is_a_step(row, call) {
             hash(row.facts(call).role == Role::PassedTest)
         } else {
             template::read(row.text(), &mut fields)

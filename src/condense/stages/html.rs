@@ -40,8 +40,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
             let title = Draft::new("[HTML as text, without scripts, styles and navigation]", page.clone());
             let lines = text.lines().map(str::trim_ascii_end).filter(|line| !line.is_empty());
             let mut drafts: Vec<_> = [title.ranked(Rank::Outline)].into_iter().chain(lines.map(Draft::note)).collect();
-            let lost =
-                rows[page.clone()].iter().filter(|row| row.is_wanted() && !call.intent.survives(row.text(), &text));
+            let lost = rows[page.clone()].iter().filter(|row| row.wanted && !call.intent.survives(row.text(), &text));
             drafts.extend(lost.map(|row| Draft::note(row.untrimmed())));
             out.rewrite(Kind::Excerpt, page, drafts);
         }

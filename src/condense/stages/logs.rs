@@ -5,6 +5,7 @@ use crate::condense::apply::{Row, bytes_in};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Mark, Proposals};
 use crate::condense::text::facts::Level;
+use crate::condense::text::is_delimited;
 use crate::table::Shape;
 
 /// A program's own `DEBUG: x=3` is a result that someone is waiting for; it takes many to be a log.
@@ -40,7 +41,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 }
 
 fn is_unknown(row: &Row) -> bool {
-    row.is_loose() && row.class() == Class::Unknown
+    row.is_loose() && row.class == Class::Unknown
 }
 
 /// Errors of one kind are failures, each of which may name another victim, while they fit a budget. More are a flood.
@@ -70,8 +71,5 @@ fn progress(rows: &[Row], candidates: &[usize], call: &Call) -> Vec<usize> {
 
 /// Rows of figures and of delimited values count up too, but are data.
 fn is_worded(text: &str) -> bool {
-    let bare_commas = text.as_bytes().windows(2).filter(|pair| matches!(pair, [b',' | b';', next] if *next != b' '));
-    text.bytes().filter(u8::is_ascii_alphabetic).count() >= LEAST_LETTERS
-        && bare_commas.count() < 2
-        && memchr::memchr2_iter(b'\t', b'|', text.as_bytes()).count() < 2
+    text.bytes().filter(u8::is_ascii_alphabetic).count() >= LEAST_LETTERS && !is_delimited(text)
 }

@@ -57,7 +57,8 @@ fn patterns(call: &Call) -> Vec<Regex> {
     let words = words.filter(|word| !word.starts_with('-') && *word != "." && !(is_number(word) && word.len() < 3));
     let readings = words.flat_map(|word| {
         let basic = word.replace("\\|", "|").replace("\\(", "(").replace("\\)", ")").replace("\\+", "+");
-        [regex::escape(word), basic, word.clone()]
+        let literals = word.split("\\|").map(regex::escape).collect::<Vec<_>>().join("|");
+        [literals, basic, word.clone()]
     });
     readings.filter_map(|reading| RegexBuilder::new(&reading).case_insensitive(true).build().ok()).collect()
 }

@@ -19,7 +19,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     let load = Load::of(rows, call);
     for pool in load.pools_over() {
         let least = if matches!(pool, Pool::Chatter | Pool::Log) { LONG_CHATTER } else { LONG_ANSWER };
-        let members = (0..rows.len()).filter(|&at| load.pool(rows[at].class()) == pool);
+        let members = (0..rows.len()).filter(|&at| load.pool(rows[at].class) == pool);
         let long: Vec<usize> = members
             .filter(|&at| rows[at].text().len() > least && !rows[at].is_rigid() && !rows[at].text().contains('\n'))
             .collect();
@@ -34,7 +34,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
             }
             let mut spans: Vec<_> = call.intent.position(text).map(|at| at..at).into_iter().collect();
             // An expected and a received value are alike but for one place.
-            if row.class() == Class::Failure {
+            if row.class == Class::Failure {
                 let neighbours = [long[..index].last(), long.get(index + 1)].into_iter().flatten();
                 spans
                     .extend(neighbours.filter_map(|&other| last_difference(text, rows[other].text())).map(|at| at..at));

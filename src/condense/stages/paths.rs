@@ -12,6 +12,8 @@ use crate::table::Shape;
 const LEAST_PATHS: usize = 8;
 /// Whole paths are easier to copy, so the layout has to save this much of their bytes.
 const LEAST_PERCENT: usize = 30;
+/// With fewer paths to a folder than this, on average, the headings would take more lines than they are worth.
+const LEAST_PER_FOLDER: usize = 3;
 const NAMES_PER_LINE: usize = 12;
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
@@ -49,7 +51,8 @@ fn lift_folders(rows: &[Row], out: &mut Proposals) {
     }
     let folders: Vec<&str> = rows.iter().map(|row| split_path(row.text()).0).collect();
     let saved: usize = folders.chunk_by(|a, b| a == b).map(|run| (run.len() - 1) * run[0].len()).sum();
-    if saved * 100 < bytes_in(rows) * LEAST_PERCENT || folders.contains(&"") {
+    let is_scattered = folders.chunk_by(|a, b| a == b).count() * LEAST_PER_FOLDER > rows.len();
+    if saved * 100 < bytes_in(rows) * LEAST_PERCENT || is_scattered || folders.contains(&"") {
         return;
     }
     for (at, folder) in folders.into_iter().enumerate() {

@@ -57,8 +57,8 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 
 /// The same for rows that one note may stand for.
 fn key(at: usize, row: &Row) -> u64 {
-    match row.form() {
-        Form::Line if !row.is_rigid() && !row.is_wanted() => hash((row.output(), row.heading())),
+    match &row.form {
+        Form::Line if !row.is_rigid() && !row.wanted => hash((row.output(), row.heading())),
         Form::Count(count) => hash((row.output(), count)),
         _ => hash(at),
     }
@@ -68,9 +68,9 @@ impl Finder<'_, '_> {
     /// More of a line whose repeats an earlier window has counted.
     fn sequel(&self, at: usize) -> Option<Repeat> {
         let from = at.checked_sub(2)?;
-        let Form::Pointer { targets, .. } = self.rows[at - 1].form() else { return None };
+        let Form::Pointer { targets, .. } = &self.rows[at - 1].form else { return None };
         let times = self.keys[at..].iter().take_while(|key| **key == self.keys[from]).count();
-        (times > 0 && **targets == [self.rows[from].extent().0])
+        (times > 0 && **targets == [self.rows[from].first])
             .then_some(Repeat { rows: at..at + times, of: from..from + 1 })
     }
 
@@ -78,7 +78,7 @@ impl Finder<'_, '_> {
     fn cycle(&self, at: usize, shown_from: usize) -> Option<Repeat> {
         let row = &self.rows[at];
         self.earlier[at]?;
-        let least_times = match row.class() {
+        let least_times = match row.class {
             Class::Chatter | Class::Failure => 2,
             class if self.load.is_over(class) => 2,
             Class::Unknown if row.text().bytes().filter(u8::is_ascii_alphabetic).count() >= LEAST_LETTERS => {

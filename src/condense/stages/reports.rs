@@ -29,7 +29,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     let mut kinds = FxHashMap::<u64, Vec<Range<usize>>>::default();
     let mut at = 0;
     while let Some(row) = rows.get(at) {
-        let length = if is_free(row, call) && load.is_over(row.class()) { report(&rows[at..], call) } else { None };
+        let length = if is_free(row, call) && load.is_over(row.class) { report(&rows[at..], call) } else { None };
         if let Some(length) = length {
             // Each failed test is a failure of its own.
             let kind = if row.facts(call).role == Role::FailedTest { at as u64 } else { gist_of(row.text()) };
@@ -45,7 +45,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 
 /// In what a command that succeeded was run for, an error is only text.
 fn is_free(row: &Row, call: &Call) -> bool {
-    let may_fail = row.class() == Class::Chatter || (row.class() == Class::Unknown && call.exit_code() != Some(0));
+    let may_fail = row.class == Class::Chatter || (row.class == Class::Unknown && call.exit_code() != Some(0));
     may_fail && row.unit().is_none() && !row.is_gap()
 }
 

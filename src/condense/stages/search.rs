@@ -7,22 +7,18 @@ use crate::condense::apply::{Row, bytes_in, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Change, Class, Kind, Mark, Proposals, Unit};
 use crate::condense::text::{drive_length, head, is_path, split_number, starts_with_any};
-use crate::table::Shape;
+use crate::table::{Shape, is_listed};
 
 /// The layout has to save this much of the output's bytes.
 const LEAST_PERCENT: usize = 15;
 /// Past the budget, each file gets this many hits before any gets more.
 const TURN: usize = 12;
 const LONGEST_PATH: usize = 400;
-/// A line of context is looked for this far above its match.
-const FARTHEST_CONTEXT: usize = 100;
 
 #[derive(Clone, Copy)]
 struct Hit<'r> {
     path: &'r str,
     numbered: bool,
-    /// It is the `--` between two groups, and has no path in front.
-    separator: bool,
 }
 
 /// The neighbouring hits of one file.
@@ -32,7 +28,8 @@ struct File<'r> {
 }
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
-    if !call.expects(Shape::Search) {
+    // A line of context has a dash after its path, as names do inside them, so its path cannot be told.
+    if !call.expects(Shape::Search) || call.hint.commands.iter().any(|words| asks_for_context(words, call)) {
         return;
     }
     let files = files(rows, call);
@@ -50,25 +47,20 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         return;
     }
     for File { start, hits } in files {
-        let Hit { path, numbered, .. } = hits[0];
+        let Hit { path, numbered } = hits[0];
         // Among lines without numbers, a bare name would read as one of them.
         let heading: Rc<str> = if numbered { format!("{path}:") } else { format!("[in {path}]") }.into();
-        for (at, hit) in (start..).zip(hits) {
-            let length = if hit.separator { 0 } else { path.len() + 1 };
-            out.edit(Kind::Layout, Change::Unprefix { at, length, heading: Some(heading.clone()) });
+        for at in start..start + hits.len() {
+            out.edit(Kind::Layout, Change::Unprefix { at, length: path.len() + 1, heading: Some(heading.clone()) });
         }
     }
 }
 
 fn files<'r>(rows: &'r [Row], call: &Call) -> Vec<File<'r>> {
-    let with_context = call.arguments().any(asks_for_context);
     let mut files = Vec::new();
     scan(rows, |start| {
-        let hits = if with_context {
-            hits_in_context(&rows[start..], call)
-        } else {
-            rows[start..].iter().take_while(|row| row.is_open()).map_while(|row| matched(row.text(), call)).collect()
-        };
+        let open = rows[start..].iter().take_while(|row| row.is_open());
+        let hits: Vec<Hit> = open.map_while(|row| matched(row.text(), call)).collect();
         let mut at = start;
         for file in hits.chunk_by(|a, b| (a.path, a.numbered) == (b.path, b.numbered)) {
             // Another command of the line may print `name: value`.
@@ -82,40 +74,20 @@ fn files<'r>(rows: &'r [Row], call: &Call) -> Vec<File<'r>> {
     files
 }
 
-fn asks_for_context(word: &str) -> bool {
-    let is_short = word.starts_with('-') && !word.starts_with("--");
-    (is_short && word.contains(|c: char| matches!(c, 'A'..='C' | '0'..='9')))
-        || starts_with_any(word, &["--context", "--after", "--before"])
+/// Before `grep`, git's `-C` names a folder.
+fn asks_for_context(words: &[String], call: &Call) -> bool {
+    let is_a_search = words.first().is_some_and(|name| is_listed(&call.lists().search_programs, name));
+    let mut options = words.iter().skip_while(|word| words[0] == "git" && *word != "grep");
+    is_a_search
+        && options.any(|word| {
+            let is_short = word.starts_with('-') && !word.starts_with("--");
+            (is_short && word.contains(['A', 'B', 'C'])) || starts_with_any(word, &["--context", "--after", "--before"])
+        })
 }
 
 fn is_a_bare_hit(text: &str) -> bool {
     let (number, after) = split_number(text);
     !number.is_empty() && after.starts_with(':')
-}
-
-fn is_context_of(text: &str, path: &str) -> bool {
-    let rest = text.strip_prefix(path).and_then(|rest| rest.strip_prefix('-')).map(split_number);
-    rest.is_some_and(|(number, after)| !number.is_empty() && after.starts_with('-'))
-}
-
-/// A line of context has a dash after its path, as names do inside them. Only a number and a nearby match tell.
-fn hits_in_context<'r>(rows: &'r [Row], call: &Call) -> Vec<Hit<'r>> {
-    let mut hits: Vec<Hit> = Vec::new();
-    for (at, row) in rows.iter().enumerate().take_while(|(_, row)| row.is_open()) {
-        let text = row.text();
-        if let Some(last) = hits.last().filter(|last| text == "--" || is_context_of(text, last.path)) {
-            hits.push(Hit { separator: text == "--", ..*last });
-            continue;
-        }
-        let is_dashed = text.split(' ').next().is_some_and(|word| word.matches('-').count() > 1);
-        let group =
-            rows[at..].iter().take(if is_dashed { FARTHEST_CONTEXT } else { 0 }).take_while(|row| row.text() != "--");
-        let below =
-            group.filter_map(|row| matched(row.text(), call)).find(|hit| hit.numbered && is_context_of(text, hit.path));
-        let Some(hit) = below.or_else(|| matched(text, call).filter(|hit| hit.numbered)) else { break };
-        hits.push(hit);
-    }
-    hits
 }
 
 fn matched<'t>(text: &'t str, call: &Call) -> Option<Hit<'t>> {
@@ -140,5 +112,5 @@ fn matched<'t>(text: &'t str, call: &Call) -> Option<Hit<'t>> {
     } else {
         is_path(path) && !starts_with_any(rest, &[":", "//"]) && !path.starts_with('[')
     };
-    (is_named && !path.is_empty()).then_some(Hit { path, numbered, separator: false })
+    (is_named && !path.is_empty()).then_some(Hit { path, numbered })
 }

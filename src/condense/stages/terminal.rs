@@ -125,8 +125,17 @@ fn redraw(text: String, vocabulary: &Vocabulary) -> (String, bool) {
             (current, interrupted) = (part, false);
         }
     }
+    if kept.is_empty() {
+        kept.push_str(relayed_prefix(body, current).unwrap_or_default());
+    }
     kept.push_str(current);
     if kept.is_empty() { (last_meter.to_owned(), false) } else { (kept, interrupted) }
+}
+
+/// A runner that relays a line puts its own prefix, such as `web test: `, before the first drawing only.
+fn relayed_prefix<'t>(line: &'t str, last: &str) -> Option<&'t str> {
+    let (prefix, _) = line.split('\r').next()?.split_once(first_word(last).filter(|word| last.starts_with(word))?)?;
+    [": ", "] ", "| "].iter().any(|end| prefix.ends_with(end)).then_some(prefix)
 }
 
 /// Whether `old` was only there to be drawn over. Otherwise the carriage return may be a line's end, or content.
@@ -174,6 +183,7 @@ mod tests {
     fn only_progress_is_drawn_over() {
         assert_eq!(redraw("10%\r50%\r100%\r   \r"), "100%");
         assert_eq!(redraw("error: no disk\r100%"), "error: no disk\r100%");
+        assert_eq!(redraw("web test: Counting 10%\rCounting 100%"), "web test: Counting 100%");
         assert_eq!(redraw("7,pear\r8,plum"), "7,pear\r8,plum");
     }
 }

@@ -11,6 +11,8 @@ use crate::condense::text::starts_with_any;
 
 /// With no failure and this few tests, their output is what the run was for.
 const FEW_TESTS: usize = 5;
+/// Fewer records of the log may be what the run was for.
+const LEAST_RECORDS: usize = 3;
 /// Without announcements, this many lines before a failure's verdict are taken to be its own.
 const OWN_LINES: usize = 20;
 const CRASHES: &[&str] = &["panic:", "fatal error:", "WARNING: DATA RACE"];
@@ -22,7 +24,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     let (passed, failed) = (tests_that(rows, &["PASS"]), tests_that(rows, &["FAIL"]));
     let ended = tests_that(rows, &["PASS", "FAIL", "SKIP"]);
     let quiet = !failed.is_empty() || passed.iter().filter(|name| !name.contains('/')).count() > FEW_TESTS;
-    let (mut announcements, mut printed) = (Vec::new(), Vec::new());
+    let (mut announcements, mut printed, mut logged) = (Vec::new(), Vec::new(), Vec::new());
     let (mut current, mut unit) = (None, Unit::new(0));
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_loose()) {
         let text = row.text();
@@ -39,9 +41,14 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         } else if let Some((name, announcement)) = current
             && !row.is_blank()
         {
-            if quiet && passed.contains(name) && !failed.contains(name) && !starts_with_any(text, CRASHES) {
+            let has_passed = passed.contains(name) && !failed.contains(name) && !starts_with_any(text, CRASHES);
+            if quiet && has_passed {
                 printed.push(at);
                 continue;
+            }
+            // A test's own prints are indented or have no time. These are the routine of the program under test.
+            if has_passed && text.starts_with(|first: char| first.is_ascii_digit()) {
+                logged.extend((row.facts(call).level == Some(Level::Info)).then_some(at));
             }
             // An announcement stays above output that does.
             let from = announcements.pop_if(|last| *last == announcement).unwrap_or(at);
@@ -54,11 +61,12 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         }
     }
     out.hiding("passing tests").hide(Kind::Noise, announcements, Trace::Nothing);
-    out.hiding("their output").hide(
-        Kind::Noise,
-        printed,
-        Trace::Count("[{n} line{s} printed by passing tests hidden]".to_owned()),
-    );
+    let note = "[{n} line{s} printed by passing tests hidden]".to_owned();
+    out.hiding("their output").hide(Kind::Noise, printed, Trace::Count(note));
+    if logged.len() >= LEAST_RECORDS {
+        let note = "[{n} INFO records of passing tests hidden, here and below]".to_owned();
+        out.hiding("their INFO records").hide(Kind::Noise, logged, Trace::Count(note));
+    }
 }
 
 /// The names of the tests with one of these verdicts.

@@ -48,7 +48,7 @@ fn may_be_a_message(row: &Row) -> bool {
 }
 
 fn frame(rows: &[Row], call: &Call) -> Option<Frame> {
-    let row = rows.first().filter(|row| row.is_open() && row.class() != Class::Answer)?;
+    let row = rows.first().filter(|row| row.is_open() && row.class != Class::Answer)?;
     let (text, indent) = (row.text().trim_ascii_start(), row.indent());
     if let Some((place, outermost_first)) = python_place(text, indent) {
         let below = rows[1..].iter().take(LONGEST_QUOTE);

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use super::vocabulary::Vocabulary;
-use super::{head, split_number};
+use super::{head, is_delimited, split_number};
 use crate::table::{Lists, Table};
 
 /// Only this much of a line is read.
@@ -165,8 +165,7 @@ fn is_timed_message(text: &str) -> bool {
         matches!(window, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'6', b'0'..=b'9'])
     });
     let Some(clock) = clock else { return false };
-    let bare_commas = text.as_bytes().windows(2).filter(|pair| matches!(pair, [b',' | b';', next] if *next != b' '));
-    if bare_commas.count() >= 2 || memchr::memchr2_iter(b'\t', b'|', text.as_bytes()).count() >= 2 {
+    if is_delimited(text) {
         return false;
     }
     let (mut words, mut figures) = (0, 0);

@@ -8,7 +8,6 @@ pub mod unusual;
 pub mod vocabulary;
 pub mod words;
 
-use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
@@ -21,8 +20,10 @@ pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-pub fn is_hex(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+/// Whether the line is values between commas, tabs or bars.
+pub fn is_delimited(text: &str) -> bool {
+    let bare_commas = text.as_bytes().windows(2).filter(|pair| matches!(pair, [b',' | b';', next] if *next != b' '));
+    bare_commas.count() >= 2 || memchr::memchr2_iter(b'\t', b'|', text.as_bytes()).count() >= 2
 }
 
 /// The leading digits and the rest.
@@ -62,10 +63,6 @@ pub fn drive_length(text: &str) -> usize {
     if crate::system::has_drive(text) { 2 } else { 0 }
 }
 
-pub fn tail(text: &str, most: usize) -> &str {
-    &text[head(text, text.len().saturating_sub(most)).len()..]
-}
-
 /// `a == b`, without the call to `memcmp`, which is slow on the dangling pointer of an empty text.
 pub fn is_same(a: &str, b: &str) -> bool {
     a.len() == b.len() && (a.is_empty() || std::ptr::eq(a, b) || a == b)
@@ -77,13 +74,8 @@ pub fn abridge(text: &str, most: usize) -> String {
 }
 
 /// Cuts the middle out of a line that is well over `most` bytes, and says so.
-pub fn shorten(text: &str, most: usize) -> Cow<'_, str> {
-    if text.len() <= most + LEAST_CUT {
-        return Cow::Borrowed(text);
-    }
-    let (start, end) = (head(text, most * 3 / 4), tail(text, most / 4));
-    let cut = text.len() - start.len() - end.len();
-    Cow::Owned(format!("{start}[… {cut} bytes hidden]{end}"))
+pub fn shorten(text: &str, most: usize) -> String {
+    around(text, vec![0..most * 3 / 4, text.len().saturating_sub(most / 4)..text.len()], 0)
 }
 
 /// The parts of a line within `reach` bytes of some spans, with a note for each part that is left out.

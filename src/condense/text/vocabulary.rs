@@ -1,6 +1,7 @@
 //! The table's lists of words and lines, laid out so that every line of a long log can be compared with them.
 
 use memchr::memmem::Finder;
+use rustc_hash::FxHashMap;
 
 use super::facts::{Alarm, Level};
 use super::head;
@@ -51,7 +52,7 @@ impl<'a> Vocabulary<'a> {
             worst = held.map(|(_, alarm)| *alarm).max().unwrap_or(Alarm::None);
         }
         let bytes = text.as_bytes();
-        for word in words(bytes) {
+        for word in words(bytes, bytes.len()) {
             let (before, after) = (&bytes[..word.start], &bytes[word.end..]);
             if let Some(alarm) = self.alarms.meaning(&bytes[word])
                 && alarm > worst
@@ -68,7 +69,7 @@ impl<'a> Vocabulary<'a> {
     pub fn level(&self, text: &str) -> Option<(Level, usize)> {
         let text = head(text, LEVEL_WITHIN);
         let bytes = text.as_bytes();
-        for word in words(bytes) {
+        for word in words(bytes, bytes.len()) {
             let (before, after) = (&bytes[..word.start], &bytes[word.end..]);
             let is_in_capitals = bytes.get(word.start + 1).is_some_and(u8::is_ascii_uppercase);
             let is_marked = is_in_capitals || matches!(before.last(), Some(b'[' | b'=' | b'"'));
@@ -161,9 +162,9 @@ fn pair(word: &[u8]) -> usize {
 /// Patterns for whole lines, in which `*` is any text, sorted by what is quick to compare.
 #[derive(Default)]
 pub struct LineList<'a> {
-    /// Those that say how a line starts, those that say only how it ends, and the others.
-    starts: Vec<LinePattern<'a, &'a [u8]>>,
-    ends: Vec<LinePattern<'a, &'a [u8]>>,
+    /// Those that say how a line starts, by its first byte, those that say only how it ends, by its last, and the others.
+    starts: FxHashMap<u8, Vec<LinePattern<'a, &'a [u8]>>>,
+    ends: FxHashMap<u8, Vec<LinePattern<'a, &'a [u8]>>>,
     inner: Vec<LinePattern<'a, Finder<'a>>>,
 }
 
@@ -179,8 +180,8 @@ impl<'a> LineList<'a> {
         for whole in list {
             let pieces: Vec<&[u8]> = whole.split('*').map(str::as_bytes).collect();
             match pieces[..] {
-                [piece @ [_, ..], ..] => lines.starts.push(LinePattern { piece, whole }),
-                [.., piece @ [_, ..]] => lines.ends.push(LinePattern { piece, whole }),
+                [piece @ [first, ..], ..] => lines.starts.entry(*first).or_default().push(LinePattern { piece, whole }),
+                [.., piece @ [.., last]] => lines.ends.entry(*last).or_default().push(LinePattern { piece, whole }),
                 [_, piece, ..] => lines.inner.push(LinePattern { piece: Finder::new(piece), whole }),
                 _ => {}
             }
@@ -190,14 +191,14 @@ impl<'a> LineList<'a> {
 
     pub fn matches_the_start(&self, text: &str) -> bool {
         let bytes = text.as_bytes();
-        let mut near = self.starts.iter().filter(|pattern| pattern.piece.first() == bytes.first());
+        let mut near = bytes.first().and_then(|first| self.starts.get(first)).into_iter().flatten();
         near.any(|pattern| bytes.starts_with(pattern.piece) && stars_match(pattern.whole, text))
     }
 
     /// Whether a pattern matches that says how the line starts or how it ends.
     pub fn matches_an_end(&self, text: &str) -> bool {
         let bytes = text.as_bytes();
-        let mut near = self.ends.iter().filter(|pattern| pattern.piece.last() == bytes.last());
+        let mut near = bytes.last().and_then(|last| self.ends.get(last)).into_iter().flatten();
         self.matches_the_start(text)
             || near.any(|pattern| bytes.ends_with(pattern.piece) && stars_match(pattern.whole, text))
     }

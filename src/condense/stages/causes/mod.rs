@@ -41,14 +41,14 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         .map(|piece| Report::read(rows, piece, call))
         .collect();
     if reports.is_empty() {
-        let failures = (0..rows.len()).filter(|&at| rows[at].class() == Class::Failure && !rows[at].is_wanted());
+        let failures = (0..rows.len()).filter(|&at| rows[at].class == Class::Failure && !rows[at].wanted);
         reports.extend(failures.filter_map(|at| Report::read_line(rows, at, call)));
     }
     reports.retain(|report| report.is_telling);
     let groups = groups(rows, &reports, load.is_over(Class::Failure));
     let joined: Vec<&Report> = groups.iter().flat_map(|group| &group.reports[1..]).copied().collect();
     if joined.len() + 1 >= MANY && !call.is_partial {
-        let (start, end) = (reports[0].rows.start, rows[rows.len() - 1].extent().1);
+        let (start, end) = (reports[0].rows.start, rows[rows.len() - 1].last);
         let with = write::overview(&groups, (!call.has_ended()).then_some(end));
         out.edit(Kind::Merge, Change::Join { into: start..start, rows: Vec::new(), with });
     }
@@ -77,12 +77,12 @@ fn is_a_report(rows: &[Row], piece: &Range<usize>, call: &Call) -> bool {
     let (title, body) = (&rows[piece.start], &rows[piece.start + 1..piece.end]);
     // A compiler's findings have been joined by their own stage.
     let is_titled =
-        title.class() == Class::Failure && title.is_open() && title.unit().is_some_and(|unit| unit.needs.is_none());
-    let is_whole = body.iter().all(|row| matches!(row.form(), Form::Line | Form::Count(_) | Form::Pointer { .. }));
+        title.class == Class::Failure && title.is_open() && title.unit().is_some_and(|unit| unit.needs.is_none());
+    let is_whole = body.iter().all(|row| matches!(row.form, Form::Line | Form::Count(_) | Form::Pointer { .. }));
     let has_a_body = body.iter().any(|row| !row.is_blank());
     // A report at the very end may still be growing.
     let has_ended = call.has_ended() || piece.end < rows.len();
-    is_titled && is_whole && has_a_body && has_ended && !rows[piece.clone()].iter().any(Row::is_wanted)
+    is_titled && is_whole && has_a_body && has_ended && !rows[piece.clone()].iter().any(|row| row.wanted)
 }
 
 /// Puts each report in one group: with the cases of its test, with the same error, with a like error, or alone.
@@ -125,7 +125,7 @@ fn take_groups<'g, 'r, K: std::hash::Hash + Eq + Clone>(
         // A report that an earlier join has left to speak for others has to stay.
         let speaks_for_others = same[1..]
             .iter()
-            .any(|report| rows.get(report.rows.end).is_some_and(|next| matches!(next.form(), Form::Made(_))));
+            .any(|report| rows.get(report.rows.end).is_some_and(|next| matches!(next.form, Form::Made(_))));
         if key.is_some() && !speaks_for_others && are_joined(&same) {
             let is_one_error = same.iter().all(|report| report.cause == same[0].cause);
             groups.push(Group { reports: same, is_one_error });
@@ -162,7 +162,7 @@ fn roll_call(rows: &[Row], reports: &[Report], joined: &[&Report], call: &Call) 
     let mut named = Vec::new();
     for (at, row) in rows.iter().enumerate().filter(|(at, row)| !in_a_report[*at] && row.is_a_line()) {
         let is_bare = !row.text().trim_ascii_start().contains(' ') && row.unit().is_none();
-        if is_bare || row.facts(call).role == Role::FailedTest || (row.is_protected() && row.unit().is_none()) {
+        if is_bare || row.facts(call).role == Role::FailedTest || (row.protected && row.unit().is_none()) {
             let held: FxHashSet<&str> = name_words(row.text().split(" - ").next().unwrap_or_default()).collect();
             let mut names = held.iter().filter_map(|word| by_rarest.get(word)).flatten();
             if names.any(|words| words.iter().all(|word| held.contains(word))) {

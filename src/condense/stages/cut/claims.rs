@@ -16,13 +16,9 @@ use crate::condense::text::template::gist_of;
 const EDGE: usize = 8;
 const CONTEXT_BEFORE: usize = 2;
 const CONTEXT_AFTER: usize = 4;
-/// This many lines above a failure may say what led to it.
-const LAST_WORDS: usize = 5;
 /// This many errors of a kind, and the lines around them, come before the other lines.
 const FIRST_OF_A_KIND: usize = 2;
 const MESSAGE_LINES: usize = 3;
-/// Added to the order of a failure for each earlier one with its cause, up to a thousand of them.
-const REPEATED: usize = Unit::LATE / 1024;
 
 /// Strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +26,6 @@ pub enum Ground {
     Intent,
     Edge,
     Once,
-    LastWords,
     Error,
     Outline,
     Rare,
@@ -48,7 +43,7 @@ impl Ground {
             Self::Error => 35,
             Self::Edge | Self::Once => 30,
             Self::Rare => 25,
-            Self::LastWords | Self::Context | Self::RepeatedError => 20,
+            Self::Context | Self::RepeatedError => 20,
         }
     }
 }
@@ -85,22 +80,15 @@ pub fn claims(rows: &[Row], members: &[usize], call: &Call, is_large: impl Fn(Ra
         let Some(position) = piece.clone().find_map(|at| place[at]) else { continue };
         let Some(unit) = rows[piece.start].unit() else {
             claims.of_row(piece.start, position);
-            if let Some(next) =
-                rows.get(piece.end).filter(|next| next.class() == Class::Failure && place[piece.end].is_none())
-                && claims.met("last words", gist_of(next.text())) < FIRST_OF_A_KIND
-            {
-                claims.add(Ground::LastWords, position, piece.end.saturating_sub(LAST_WORDS)..piece.end);
-            }
             if position <= EDGE {
                 claims.add(Ground::Edge, position, piece);
             }
             continue;
         };
-        let order = unit.order + claims.repeats_of_cause(piece.clone()).min(1000) * REPEATED;
         if !unit.rigid && is_large(piece.clone()) {
-            piece.clone().for_each(|at| claims.of_row(at, order + inward(at - piece.start, piece.len())));
+            piece.clone().for_each(|at| claims.of_row(at, unit.order + inward(at - piece.start, piece.len())));
         } else {
-            claims.of_unit(piece, order);
+            claims.of_unit(piece, unit.order);
         }
     }
     claims.all
@@ -112,8 +100,8 @@ struct Claims<'r, 'a> {
     rare: Vec<Rank>,
     first_error: usize,
     all: Vec<Claim>,
-    /// How often each kind of title, error or cause has been met.
-    seen: FxHashMap<(&'static str, u64), usize>,
+    /// How often each kind of error, and each failure's message, has been met.
+    seen: FxHashMap<u64, usize>,
 }
 
 impl Claims<'_, '_> {
@@ -126,20 +114,10 @@ impl Claims<'_, '_> {
     }
 
     /// Says how often this has been met before.
-    fn met(&mut self, what: &'static str, key: u64) -> usize {
-        let count = self.seen.entry((what, key)).or_default();
+    fn met(&mut self, key: u64) -> usize {
+        let count = self.seen.entry(key).or_default();
         *count += 1;
         *count - 1
-    }
-
-    fn repeats_of_cause(&mut self, piece: Range<usize>) -> usize {
-        let title = &self.rows[piece.start];
-        if title.class() != Class::Failure {
-            return 0;
-        }
-        let messages = self.rows[piece].iter().filter(|row| row.rank() != Rank::Outline && is_error(row, self.call));
-        let gists: Vec<u64> = messages.map(|row| gist_of(row.text())).collect();
-        self.met("cause", if gists.is_empty() { gist_of(title.text()) } else { hash(gists) })
     }
 
     fn of_unit(&mut self, piece: Range<usize>, order: usize) {
@@ -148,20 +126,20 @@ impl Claims<'_, '_> {
         if rows[0].is_rigid() && !rows[0].is_in_a_hunk() && all.get(piece.end).is_some_and(Row::is_in_a_hunk) {
             return;
         }
-        if rows.iter().any(Row::is_wanted) {
+        if rows.iter().any(|row| row.wanted) {
             self.add_whole(Ground::Intent, order, piece.clone());
         }
-        if rows.iter().any(|row| row.rank() == Rank::Unusual) {
+        if rows.iter().any(|row| row.rank == Rank::Unusual) {
             self.add_whole(Ground::Rare, order, piece.clone());
         }
-        for at in piece.clone().filter(|&at| all[at].rank() == Rank::Outline) {
+        for at in piece.clone().filter(|&at| all[at].rank == Rank::Outline) {
             self.add_whole(Ground::Outline, order, at..at + 1);
         }
         // A failure that does not fit still says what its cause was, unless an earlier one has.
         let messages =
-            piece.clone().skip(1).filter(|&at| all[at].class() == Class::Failure && is_error(&all[at], self.call));
+            piece.clone().skip(1).filter(|&at| all[at].class == Class::Failure && is_error(&all[at], self.call));
         let messages: Vec<usize> = messages.take(MESSAGE_LINES).collect();
-        if self.met("message", messages.iter().fold(0, |key, &at| hash((key, all[at].untrimmed())))) == 0 {
+        if self.met(messages.iter().fold(0, |key, &at| hash((key, all[at].untrimmed())))) == 0 {
             messages.into_iter().for_each(|at| self.add_whole(Ground::Error, order, at..at + 1));
         }
         self.add_whole(Ground::Rest, order, piece);
@@ -170,14 +148,13 @@ impl Claims<'_, '_> {
     fn of_row(&mut self, at: usize, order: usize) {
         let (row, alone) = (&self.rows[at], at..at + 1);
         self.add(Ground::Rest, order, alone.clone());
-        if row.is_wanted() {
+        if row.wanted {
             self.add(Ground::Intent, order, alone.clone());
         }
-        if row.rank() == Rank::Outline || row.alike() > 0 {
-            let repeats = if row.class() == Class::Failure { self.met("title", gist_of(row.text())) } else { 0 };
-            return self.add(Ground::Outline, order.min(REPEATED - 1) + repeats.min(1000) * REPEATED, alone);
+        if row.rank == Rank::Outline || row.alike > 0 {
+            return self.add(Ground::Outline, order, alone);
         }
-        let rank = row.rank().max(self.rare[at]);
+        let rank = row.rank.max(self.rare[at]);
         if rank == Rank::Once {
             // What happened just before the first error is the likeliest cause of it.
             self.add(Ground::Once, self.first_error.checked_sub(at).unwrap_or(at), alone.clone());
@@ -186,11 +163,11 @@ impl Claims<'_, '_> {
             self.add(Ground::Rare, order, alone.clone());
         }
         // In an answer, "error" is only a word of the text.
-        let alarm = if row.class() == Class::Answer { Alarm::None } else { row.facts(self.call).alarm };
+        let alarm = if row.class == Class::Answer { Alarm::None } else { row.facts(self.call).alarm };
         if alarm == Alarm::None {
             return;
         }
-        let repeats = self.met("error", gist_of(row.text()));
+        let repeats = self.met(gist_of(row.text()));
         let order = order + repeats * Unit::LATE;
         if alarm == Alarm::Warning {
             self.add(Ground::Rare, order + Unit::LATE, alone);
@@ -208,5 +185,5 @@ impl Claims<'_, '_> {
 }
 
 fn is_error(row: &Row, call: &Call) -> bool {
-    row.class() != Class::Answer && row.facts(call).is_error()
+    row.class != Class::Answer && row.facts(call).is_error()
 }

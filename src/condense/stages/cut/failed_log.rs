@@ -56,6 +56,9 @@ const FLOOD: usize = 400;
 const FLOOD_STEP: usize = 40;
 /// Passing over a line of a flood counts as this many tokens.
 const FLOOD_LINE: usize = 4;
+/// A hole of fewer lines than this closes with its edges, unless the room runs out before lines have waited this long.
+const SMALL_HOLE: usize = 10;
+const AMPLE: usize = 500;
 /// No line waits longer than this many times the room.
 const PATIENCE: usize = 2;
 /// A line that a format keeps this near the start names the job.
@@ -98,6 +101,7 @@ pub fn claims(rows: &[Row], call: &Call, room: usize) -> Vec<Claim> {
     waits.spread_all(&errors, ERROR);
     waits.spread_all(&steps, STEP);
     waits.spread_all(&outline, OUTLINE);
+    waits.close_small_holes();
 
     let mut claims = Vec::new();
     for piece in pieces(rows) {
@@ -106,7 +110,7 @@ pub fn claims(rows: &[Row], call: &Call, room: usize) -> Vec<Claim> {
             if rows[piece.start].is_rigid() { vec![piece] } else { piece.map(|at| at..at + 1).collect() };
         for part in parts {
             let wait = waits.waits[part.clone()].iter().copied().min().unwrap_or(usize::MAX);
-            if rows[part.clone()].iter().any(Row::is_wanted) {
+            if rows[part.clone()].iter().any(|row| row.wanted) {
                 claims.push(Claim::new(Ground::Intent, 0, part));
             } else if wait <= waits.longest {
                 claims.push(Claim::new(Ground::Rest, wait, part));
@@ -120,7 +124,7 @@ fn anchors(rows: &[Row], call: &Call) -> Anchors {
     let mut anchors = Anchors::default();
     let (mut said, mut shapes) = (FxHashSet::default(), FxHashMap::<_, usize>::default());
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| !row.is_blank() && !row.is_gap() && !row.is_rigid()) {
-        let (facts, is_a_failure) = (row.facts(call), row.class() == Class::Failure);
+        let (facts, is_a_failure) = (row.facts(call), row.class == Class::Failure);
         let is_first = row.unit().is_some() && !rows[..at].last().is_some_and(|above| above.shares_unit_with(row));
         let is_a_title = is_a_failure && is_first;
         let has_a_body = rows.get(at + 1).is_some_and(|next| next.shares_unit_with(row) && !next.is_blank());
@@ -129,10 +133,10 @@ fn anchors(rows: &[Row], call: &Call) -> Anchors {
             Role::FailedTest if is_a_title && has_a_body => &mut anchors.titles,
             Role::FailedTest => &mut anchors.tests,
             Role::ReportStart | Role::Message => &mut anchors.reports,
-            _ if is_a_title && row.rank() == Rank::Outline => &mut anchors.titles,
-            _ if is_a_title || (is_a_failure && (row.is_protected() || !row.is_a_line())) => &mut anchors.reports,
-            _ if row.is_protected() && (row.unit().is_some() || at < FIRST_ROWS) => &mut anchors.steps,
-            _ if row.rank() == Rank::Outline => &mut anchors.outline,
+            _ if is_a_title && row.rank == Rank::Outline => &mut anchors.titles,
+            _ if is_a_title || (is_a_failure && (row.protected || !row.is_a_line())) => &mut anchors.reports,
+            _ if row.protected && (row.unit().is_some() || at < FIRST_ROWS) => &mut anchors.steps,
+            _ if row.rank == Rank::Outline => &mut anchors.outline,
             // A warning of a compiler is known to be none, whatever words it quotes.
             _ if row.unit().is_some() && !is_a_failure => continue,
             Role::Comparison => &mut anchors.errors,
@@ -190,6 +194,16 @@ impl Waits<'_, '_> {
         }
     }
 
+    fn close_small_holes(&mut self) {
+        // A line is in a large hole until each stretch of `SMALL_HOLE` lines around it has a line that is shown.
+        let stretches: Vec<usize> =
+            self.waits.windows(SMALL_HOLE).map(|stretch| stretch.iter().copied().min().unwrap_or(0)).collect();
+        for (index, around) in stretches.windows(SMALL_HOLE).enumerate() {
+            let wait = &mut self.waits[index + SMALL_HOLE - 1];
+            *wait = around.iter().copied().fold(AMPLE, usize::max).min(*wait);
+        }
+    }
+
     fn spread(&mut self, anchor: usize, reach: Reach, turn: usize, delay: usize) {
         let next_exit = self.exits.get(self.exits.partition_point(|&exit| exit < anchor)).copied();
         let distance = next_exit.unwrap_or(self.rows.len()) - anchor;
@@ -215,7 +229,7 @@ impl Waits<'_, '_> {
                 continue;
             }
             if (!facts.is_error() || pace > 1)
-                && row.class() != Class::Failure
+                && row.class != Class::Failure
                 && let Some(shape) = shape_of(row.text())
             {
                 let count = shapes.entry(shape).or_default();

@@ -65,7 +65,7 @@ fn room_for_names(load: &Load, pool: Pool) -> usize {
 }
 
 fn members(rows: &[Row], load: &Load, pool: Pool) -> impl Iterator<Item = usize> {
-    (0..rows.len()).filter(move |&at| load.pool(rows[at].class()) == pool)
+    (0..rows.len()).filter(move |&at| load.pool(rows[at].class) == pool)
 }
 
 fn name_cost(label: &str) -> usize {
@@ -95,7 +95,7 @@ struct Choice<'r, 'a> {
 
 impl<'r, 'a> Choice<'r, 'a> {
     fn new(rows: &'r [Row<'a>], load: &Load) -> Self {
-        let kept = rows.iter().map(|row| !row.is_gap() && !load.is_over(row.class())).collect();
+        let kept = rows.iter().map(|row| !row.is_gap() && !load.is_over(row.class)).collect();
         let mut places = FxHashMap::default();
         for piece in pieces(rows) {
             if let Some(unit) = rows[piece.start].unit() {

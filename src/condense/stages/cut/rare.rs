@@ -1,4 +1,4 @@
-//! Finds the rows that are made of words which the others do not use, or that break a refrain.
+//! Finds the rows that are made of words which the others do not use.
 
 use crate::condense::apply::Row;
 use crate::condense::edit::{Class, Rank};
@@ -7,7 +7,6 @@ use crate::condense::text::{hash, head};
 /// Words are counted by their hash, in this many slots.
 const SLOTS: u64 = 1 << 15;
 const COMPARED_BYTES: usize = 300;
-const REFRAIN: usize = 3;
 
 /// For each row, how far it stands out among the members. In prose none does.
 pub fn rare_rows(rows: &[Row], members: &[usize]) -> Vec<Rank> {
@@ -24,10 +23,10 @@ pub fn rare_rows(rows: &[Row], members: &[usize]) -> Vec<Rank> {
     let mut rare = vec![Rank::Ordinary; rows.len()];
     for (&at, score) in members.iter().zip(scores) {
         // Source and prose are full of rare words, and islands of them would only be confetti.
-        let stands_out = score > usual * 2 && (usual == 0 || rows[at].class() == Class::Chatter);
+        let stands_out = score > usual * 2 && (usual == 0 || rows[at].class == Class::Chatter);
         if stands_out && usual == 0 {
             rare[at] = Rank::Once;
-        } else if stands_out || (usual == 0 && breaks_a_refrain(rows, at)) {
+        } else if stands_out {
             rare[at] = Rank::Unusual;
         }
     }
@@ -40,17 +39,4 @@ fn slots<'r>(row: &'r Row) -> impl Iterator<Item = usize> + use<'r> {
     let plain =
         words.filter(|word| word.len() > 1 && word.iter().all(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()));
     plain.map(|word| (hash(word) % SLOTS) as usize)
-}
-
-/// Whether the rows on one side of this one all end in one word, such as `done`, and it does not.
-fn breaks_a_refrain(rows: &[Row], at: usize) -> bool {
-    let sides = [rows[..at].last_chunk::<REFRAIN>(), rows[at + 1..].first_chunk::<REFRAIN>()];
-    sides
-        .into_iter()
-        .flatten()
-        .any(|side| ending(&side[0]) != ending(&rows[at]) && side.iter().all(|row| ending(row) == ending(&side[0])))
-}
-
-fn ending<'r>(row: &'r Row) -> Option<&'r str> {
-    row.text().rsplit(' ').next()
 }

@@ -86,7 +86,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
 /// Whether the row may be part of a finding. Inside a failure's report, a finding is part of what the test printed.
 fn is_free(row: &Row, call: &Call) -> bool {
     // What a filter picked out of a build's output is that build's findings, but a search hit is a file's text.
-    let is_filtered = row.class() == Class::Answer && call.is_selection() && !call.expects(Shape::Search);
+    let is_filtered = row.class == Class::Answer && call.is_selection() && !call.expects(Shape::Search);
     row.is_loose() || (row.is_open() && is_filtered)
 }
 
@@ -145,7 +145,7 @@ fn class(is_error: bool) -> Class {
 }
 
 fn trim(rows: &[Row], finding: &Finding, out: &mut Proposals) {
-    if rows[finding.start].class() == Class::Answer {
+    if rows[finding.start].class == Class::Answer {
         return;
     }
     let system: Vec<usize> = finding.rows_of(&[Part::System]).collect();

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Finding, Part};
+use super::{Finding, Part, Place};
 use crate::condense::apply::Row;
 use crate::condense::call::Call;
 use crate::condense::edit::{Change, Draft, Kind, Proposals};
 use crate::condense::text::{drive_length, gather};
 
 /// Fewer findings than this that say the same are clearer one by one.
-const LEAST_ERRORS: usize = 4;
+const LEAST_ERRORS: usize = 6;
 const LEAST_WARNINGS: usize = 3;
 
 pub struct Group<'f, 'r> {
@@ -28,10 +28,12 @@ pub fn groups<'f, 'r>(rows: &'r [Row], runs: &'f [Vec<Finding<'r>>], call: &Call
         if has_room_for_fixes { &[Part::Text, Part::Label, Part::Fix] } else { &[Part::Text, Part::Label] };
 
     let (mut groups, mut keyed) = (Vec::new(), Vec::new());
+    let spread = spread_messages(runs);
     for (run, finding) in
         runs.iter().enumerate().flat_map(|(run, findings)| findings.iter().map(move |finding| (run, finding)))
     {
-        if !finding.is_closed || finding.parts[0] == Part::TableRow || rows[finding.rows()].iter().any(Row::is_wanted) {
+        let is_whole = finding.is_closed && finding.parts[0] != Part::TableRow && !spread.contains(&finding.place);
+        if !is_whole || rows[finding.rows()].iter().any(|row| row.wanted) {
             groups.push(Group { first: finding, others: Vec::new(), doubles: Vec::new() });
             continue;
         }
@@ -62,6 +64,13 @@ pub fn groups<'f, 'r>(rows: &'r [Row], runs: &'f [Vec<Finding<'r>>], call: &Call
         groups.extend(alone);
     }
     groups
+}
+
+/// The places of errors that run over many lines, each with the place in front, as a stack trace does in a build's log.
+fn spread_messages<'r>(runs: &[Vec<Finding<'r>>]) -> FxHashSet<Place<'r>> {
+    let neighbours = runs.iter().flat_map(|findings| findings.chunk_by(|a, b| a.place == b.place));
+    let spread = neighbours.filter(|same| same.len() > 2 && same[0].is_error && same[0].message != same[1].message);
+    spread.map(|same| same[0].place).collect()
 }
 
 pub fn join(rows: &[Row], groups: &[Group], out: &mut Proposals) {

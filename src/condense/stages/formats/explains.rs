@@ -3,8 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::compiled::Compiled;
-use super::matcher::{Grams, arm};
+use super::Active;
 use crate::condense::apply::Row;
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Mark, Proposals, Rank};
@@ -12,8 +11,8 @@ use crate::condense::edit::{Class, Mark, Proposals, Rank};
 /// A linker's error can name every object, and then explains nothing by them.
 const MOST_LINES: usize = 4;
 
-pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, call: &Call, out: &mut Proposals) {
-    let patterns = arm(formats.iter().flat_map(|format| &format.explains), grams);
+pub fn propose(rows: &[Row], active: &Active, call: &Call, out: &mut Proposals) {
+    let patterns = active.matchers.any(active.formats.iter().flat_map(|format| &format.rules.explains));
     if patterns.is_empty() {
         return;
     }
@@ -24,7 +23,7 @@ pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, call: &Call, 
         return;
     }
     let failures =
-        others.iter().map(|&at| &rows[at]).filter(|row| row.class() == Class::Failure || row.facts(call).is_error());
+        others.iter().map(|&at| &rows[at]).filter(|row| row.class == Class::Failure || row.facts(call).is_error());
     let named: FxHashSet<&str> = failures.flat_map(|row| words(row.text())).collect();
     let explaining = candidates.into_iter().rev().filter(|&at| files(rows[at].text()).any(|file| named.contains(file)));
     for at in explaining.take(MOST_LINES) {

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use regex::bytes::Regex;
 
-use super::compiled::Compiled;
-use super::matcher::{Armed, Grams};
+use super::Active;
+use super::loaded::Loaded;
+use super::matcher::Matcher;
 use crate::condense::apply::{Row, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Change, Kind, Proposals};
@@ -13,20 +14,20 @@ use crate::table::format::Heading;
 
 /// One rule of a format, at work on a window.
 struct Lifter<'l> {
-    format: &'l Compiled,
+    format: &'l Loaded,
     rule: &'l Heading,
-    armed: Armed<'l>,
+    matcher: Matcher<'l>,
     /// For each row, how much the earlier rules have taken off it, as when a job's name comes before a task's.
     lifted: &'l mut [usize],
 }
 
-pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, call: &Call, out: &mut Proposals) {
+pub fn propose(rows: &[Row], active: &Active, call: &Call, out: &mut Proposals) {
     let mut lifted = Vec::new();
-    for format in formats {
-        for (matcher, rule) in &format.headings {
-            let Some(armed) = matcher.within(grams) else { continue };
+    for format in &active.formats {
+        for rule in &format.rules.heading {
+            let Some(matcher) = active.matchers.within(&rule.pattern) else { continue };
             lifted.resize(rows.len(), 0);
-            let mut lifter = Lifter { format, rule, armed, lifted: &mut lifted };
+            let mut lifter = Lifter { format, rule, matcher, lifted: &mut lifted };
             scan(rows, |start| lifter.lift(rows, start, call, out).unwrap_or(1));
         }
     }
@@ -36,7 +37,7 @@ impl Lifter<'_> {
     /// Lifts the prefix that the rows from `start` on share, and says how many they are.
     fn lift(&mut self, rows: &[Row], start: usize, call: &Call, out: &mut Proposals) -> Option<usize> {
         let first = rows[start].text().get(self.lifted[start]..)?;
-        let regex = self.armed.regex_for(first)?;
+        let regex = self.matcher.regex_for(first)?;
         let first_prefix = &first[..prefix(first, regex)?];
         let title = entitle(first, regex, self.rule);
         let mut edits: Vec<(Kind, usize)> = Vec::new();

@@ -1,6 +1,7 @@
 //! Runs a table's patterns as cheaply as it can: not at all when their literal text is absent.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
@@ -8,6 +9,7 @@ use regex_automata::Input;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::syntax;
+use rustc_hash::FxHashMap;
 
 use crate::condense::apply::{Row, bytes_in};
 use crate::table::line_pattern::{ByteSet, Pattern};
@@ -55,9 +57,17 @@ impl Grams {
     }
 }
 
-/// A pattern, compiled the first time that a line holds one of its needles.
-pub struct Matcher {
-    pattern: Pattern,
+/// Makes patterns ready to run, and keeps what has been compiled for them.
+#[derive(Default)]
+pub struct Matchers {
+    /// Of the current window.
+    pub grams: Grams,
+    engines: RefCell<FxHashMap<String, Rc<Engine>>>,
+}
+
+/// Each of these is compiled the first time that a line needs it.
+#[derive(Default)]
+struct Engine {
     regex: OnceCell<Option<Regex>>,
     /// Only says whether a line matches, for which it takes a fraction of the time and memory to compile.
     tester: OnceCell<Option<Box<Tester>>>,
@@ -85,24 +95,98 @@ impl Tester {
     }
 }
 
-impl Matcher {
-    pub fn new(pattern: Pattern) -> Self {
-        Self { pattern, regex: OnceCell::new(), tester: OnceCell::new() }
-    }
-
-    /// The matcher made ready for one window; nothing if no line of it can match.
-    pub fn within(&self, grams: &Grams) -> Option<Armed<'_>> {
-        if grams.bytes.and(self.pattern.required) != self.pattern.required {
+impl Matchers {
+    /// The pattern made ready for the lines of the window; nothing if none of them can match.
+    pub fn within<'p>(&self, pattern: &'p Pattern) -> Option<Matcher<'p>> {
+        if self.grams.bytes.and(pattern.required) != pattern.required {
             return None;
         }
-        let present = self.pattern.needles.iter().filter(|needle| grams.may_hold(needle.as_bytes()));
-        let finders: Vec<_> = present.map(Finder::new).collect();
-        (!finders.is_empty() || self.pattern.needles.is_empty()).then_some(Armed { matcher: self, finders })
+        self.with_needles(pattern, |needle| self.grams.may_hold(needle.as_bytes()))
     }
 
-    /// Every match holds one of these, unless there are none.
-    pub fn needles(&self) -> &[String] {
-        &self.pattern.needles
+    pub fn optional<'p>(&self, pattern: &'p Option<Pattern>) -> Option<Matcher<'p>> {
+        self.within(pattern.as_ref()?)
+    }
+
+    /// The pattern made ready for a text that is no line of the window.
+    pub fn for_text<'p>(&self, pattern: &'p Pattern, text: &str) -> Option<Matcher<'p>> {
+        self.with_needles(pattern, |needle| text.contains(needle))
+    }
+
+    /// Whether the pattern is there and matches one of the texts.
+    pub fn holds_for_any(&self, pattern: &Option<Pattern>, texts: &[impl AsRef<str>]) -> bool {
+        let Some(pattern) = pattern else { return false };
+        texts.iter().map(AsRef::as_ref).any(|text| self.for_text(pattern, text).is_some_and(|it| it.is_match(text)))
+    }
+
+    fn with_needles<'p>(&self, pattern: &'p Pattern, is_present: impl Fn(&str) -> bool) -> Option<Matcher<'p>> {
+        let finders: Vec<_> = pattern.needles.iter().filter(|needle| is_present(needle)).map(Finder::new).collect();
+        if finders.is_empty() && !pattern.needles.is_empty() {
+            return None;
+        }
+        let engine = self.engines.borrow_mut().entry(pattern.source.clone()).or_default().clone();
+        Some(Matcher { pattern, finders, engine })
+    }
+
+    /// Those of the patterns that can match in this window.
+    pub fn any<'p>(&self, patterns: impl IntoIterator<Item = &'p Pattern>) -> Set<'p, ()> {
+        self.set(patterns.into_iter().map(|pattern| ((), pattern)))
+    }
+
+    /// The same for patterns that each come with what a match of it means.
+    pub fn set<'p, T>(&self, patterns: impl IntoIterator<Item = (T, &'p Pattern)>) -> Set<'p, T> {
+        let members: Vec<_> =
+            patterns.into_iter().filter_map(|(meaning, pattern)| Some((meaning, self.within(pattern)?))).collect();
+        let mut ends = Vec::new();
+        if self.grams.rows > MANY_LINES {
+            for chunk in members.chunks(64) {
+                ends.push([by_byte(chunk, |pattern| pattern.first), by_byte(chunk, |pattern| pattern.last)]);
+            }
+        }
+        Set { members, ends }
+    }
+}
+
+/// For each byte, the members that have it in one of their sets, as bits.
+fn by_byte<T>(members: &[(T, Matcher)], of: fn(&Pattern) -> ByteSet) -> [u64; 256] {
+    let sets: Vec<_> = members.iter().map(|(_, matcher)| of(matcher.pattern)).collect();
+    std::array::from_fn(|byte| sets.iter().rev().fold(0, |bits, set| bits << 1 | u64::from(set.has(byte as u8))))
+}
+
+pub struct Matcher<'p> {
+    pattern: &'p Pattern,
+    finders: Vec<Finder<'p>>,
+    engine: Rc<Engine>,
+}
+
+impl Matcher<'_> {
+    /// Whether the text begins and ends as a match does, and holds a needle.
+    #[inline]
+    pub fn has_a_chance(&self, text: &str) -> bool {
+        let Pattern { first, last, .. } = self.pattern;
+        let ends = text.as_bytes().first().zip(text.as_bytes().last());
+        if ends.map_or(!self.finders.is_empty(), |(start, end)| !first.has(*start) || !last.has(*end)) {
+            return false;
+        }
+        // Once compiled, the expression itself is quicker than a search for each of many needles.
+        let is_direct = self.finders.is_empty() || (self.finders.len() > 2 && self.engine.tester.get().is_some());
+        is_direct || self.finders.iter().any(|finder| finder.find(text.as_bytes()).is_some())
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        if !self.has_a_chance(text) {
+            return false;
+        }
+        let tester = self.engine.tester.get_or_init(|| Tester::new(self.pattern).map(Box::new));
+        // The whole engine decides where the tester cannot, as at the boundary of a Unicode word.
+        let answer = tester.as_ref().and_then(|tester| tester.is_match(text));
+        answer.unwrap_or_else(|| self.regex().is_some_and(|regex| regex.is_match(text.as_bytes())))
+    }
+
+    /// A pattern that parses can still be too large to compile. It then matches nothing.
+    fn regex(&self) -> Option<&Regex> {
+        let Pattern { source, unicode, .. } = self.pattern;
+        self.engine.regex.get_or_init(|| RegexBuilder::new(source).unicode(*unicode).build().ok()).as_ref()
     }
 
     /// The regular expression, if it matches this text.
@@ -110,52 +194,10 @@ impl Matcher {
         if self.is_match(text) { self.regex() } else { None }
     }
 
-    pub fn is_match(&self, text: &str) -> bool {
-        let needles = &self.pattern.needles;
-        (needles.is_empty() || needles.iter().any(|needle| text.contains(needle))) && self.test(text)
-    }
-
-    /// A pattern that parses can still be too large to compile. It then matches nothing.
-    pub fn regex(&self) -> Option<&Regex> {
-        self.regex
-            .get_or_init(|| RegexBuilder::new(&self.pattern.source).unicode(self.pattern.unicode).build().ok())
-            .as_ref()
-    }
-
-    /// The whole engine decides where the tester cannot, as at the boundary of a Unicode word.
-    fn test(&self, text: &str) -> bool {
-        let tester = self.tester.get_or_init(|| Tester::new(&self.pattern).map(Box::new));
-        let answer = tester.as_ref().and_then(|tester| tester.is_match(text));
-        answer.unwrap_or_else(|| self.regex().is_some_and(|regex| regex.is_match(text.as_bytes())))
-    }
-}
-
-pub struct Armed<'m> {
-    matcher: &'m Matcher,
-    finders: Vec<Finder<'m>>,
-}
-
-impl Armed<'_> {
-    /// Whether the text begins and ends as a match does, and holds a needle.
-    #[inline]
-    pub fn has_a_chance(&self, text: &str) -> bool {
-        let Pattern { first, last, .. } = &self.matcher.pattern;
-        let ends = text.as_bytes().first().zip(text.as_bytes().last());
-        if ends.map_or(!self.finders.is_empty(), |(start, end)| !first.has(*start) || !last.has(*end)) {
-            return false;
-        }
-        // Once compiled, the expression itself is quicker than a search for each of many needles.
-        let is_direct = self.finders.is_empty() || (self.finders.len() > 2 && self.matcher.tester.get().is_some());
-        is_direct || self.finders.iter().any(|finder| finder.find(text.as_bytes()).is_some())
-    }
-
-    pub fn is_match(&self, text: &str) -> bool {
-        self.has_a_chance(text) && self.matcher.test(text)
-    }
-
-    /// The regular expression, if it matches this text.
-    pub fn regex_for(&self, text: &str) -> Option<&Regex> {
-        if self.is_match(text) { self.matcher.regex() } else { None }
+    /// If the text matches, the first group that took part; empty if none did.
+    pub fn first_group(&self, text: &str) -> Option<String> {
+        let group = self.regex_for(text)?.captures(text.as_bytes())?.iter().skip(1).flatten().next();
+        Some(String::from_utf8_lossy(group.map_or(&[], |group| group.as_bytes())).into_owned())
     }
 
     /// The length of a match at the start of the text.
@@ -166,27 +208,12 @@ impl Armed<'_> {
 
 /// Patterns that are tried on the same lines. A line meets only those that may begin and end as it does.
 pub struct Set<'m, T> {
-    members: Vec<(T, Armed<'m>)>,
+    members: Vec<(T, Matcher<'m>)>,
     /// For each 64 members and each byte, those whose lines may begin with it, and end with it. Empty for a few lines.
     ends: Vec<[[u64; 256]; 2]>,
 }
 
-impl<'m, T> Set<'m, T> {
-    /// Each matcher comes with what a match of it means.
-    pub fn new(matchers: impl IntoIterator<Item = (T, &'m Matcher)>, grams: &Grams) -> Self {
-        let armed = matchers.into_iter().filter_map(|(meaning, matcher)| Some((meaning, matcher.within(grams)?)));
-        let members: Vec<_> = armed.collect();
-        let table = |members: &[(T, Armed)], of: fn(&Pattern) -> ByteSet| {
-            let sets: Vec<_> = members.iter().map(|(_, armed)| of(&armed.matcher.pattern)).collect();
-            std::array::from_fn(|byte| {
-                sets.iter().rev().fold(0, |bits, set| bits << 1 | u64::from(set.has(byte as u8)))
-            })
-        };
-        let tables = |members| [table(members, |pattern| pattern.first), table(members, |pattern| pattern.last)];
-        let ends = if grams.rows > MANY_LINES { members.chunks(64).map(tables).collect() } else { Vec::new() };
-        Self { members, ends }
-    }
-
+impl<T> Set<'_, T> {
     pub fn is_empty(&self) -> bool {
         self.members.is_empty()
     }
@@ -199,8 +226,8 @@ impl<'m, T> Set<'m, T> {
                 Some(([starts, ends], (&first, &last))) => starts[usize::from(first)] & ends[usize::from(last)],
                 None => u64::MAX,
             };
-            while let Some((meaning, armed)) = members.get(bits.trailing_zeros() as usize) {
-                if is_wanted(meaning) && armed.is_match(text) {
+            while let Some((meaning, matcher)) = members.get(bits.trailing_zeros() as usize) {
+                if is_wanted(meaning) && matcher.is_match(text) {
                     return Some(meaning);
                 }
                 bits &= bits - 1;
@@ -215,11 +242,6 @@ impl<'m, T> Set<'m, T> {
 }
 
 /// Whether the pattern is there and matches.
-pub fn holds(armed: &Option<Armed>, row: &Row) -> bool {
-    armed.as_ref().is_some_and(|armed| armed.is_match(row.text()))
-}
-
-/// Those of the matchers that can match in this window.
-pub fn arm<'m>(matchers: impl IntoIterator<Item = &'m Matcher>, grams: &Grams) -> Set<'m, ()> {
-    Set::new(matchers.into_iter().map(|matcher| ((), matcher)), grams)
+pub fn holds(matcher: &Option<Matcher>, row: &Row) -> bool {
+    matcher.as_ref().is_some_and(|matcher| matcher.is_match(row.text()))
 }

@@ -2,19 +2,24 @@
 
 use rustc_hash::FxHashSet;
 
-use super::compiled::{Compiled, Fold};
-use super::matcher::{Grams, Set, arm, holds};
+use super::Active;
+use super::loaded::Loaded;
+use super::matcher::{Matchers, holds};
 use crate::condense::apply::Row;
 use crate::condense::edit::{Draft, Kind, Proposals, Trace};
 use crate::condense::text::{fill_count, plain_words};
+use crate::table::format::Fold;
 
 /// A list is wrapped so that the budget can cut between its lines.
 const ITEMS_PER_LINE: usize = 20;
+/// Items that are longer than this on average are easier to read one to a line.
+const LONGEST_ITEM: usize = 80;
 /// What is under a heading is indented this much deeper.
 const INDENT: usize = 2;
 
 struct Rule<'m> {
-    format: &'m Compiled,
+    format: &'m Loaded,
+    matchers: &'m Matchers,
     /// The position of its format, by which the rows of that tool are looked up.
     index: usize,
     action: Action<'m>,
@@ -34,8 +39,8 @@ struct Meeting {
     is_companion: bool,
 }
 
-pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Proposals) {
-    let (rules, mut met) = meetings(rows, formats, grams, out);
+pub fn propose(rows: &[Row], active: &Active, out: &mut Proposals) {
+    let (rules, mut met) = meetings(rows, active, out);
     if met.iter().all(Option::is_none) {
         return;
     }
@@ -67,33 +72,31 @@ pub fn propose(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Pro
 }
 
 /// The rules in the order in which they are tried, and for each row the first that it meets.
-fn meetings<'m>(
-    rows: &[Row],
-    formats: &[&'m Compiled],
-    grams: &Grams,
-    out: &mut Proposals,
-) -> (Vec<Rule<'m>>, Vec<Option<Meeting>>) {
+fn meetings<'m>(rows: &[Row], active: &Active<'m>, out: &mut Proposals) -> (Vec<Rule<'m>>, Vec<Option<Meeting>>) {
+    let Active { formats, matchers } = active;
     let (mut rules, mut patterns) = (Vec::new(), Vec::new());
     for (index, &format) in formats.iter().enumerate() {
-        let folds = format.folds.iter().map(|fold| (&fold.pattern, Action::Fold(fold)));
-        let lasts = format.last.iter().map(|pattern| (pattern, Action::Last));
-        for (pattern, action) in folds.chain(lasts).chain(format.drop.iter().map(|pattern| (pattern, Action::Drop))) {
+        let folds = format.rules.fold.iter().map(|fold| (&fold.pattern, Action::Fold(fold)));
+        let lasts = format.rules.last.iter().map(|pattern| (pattern, Action::Last));
+        for (pattern, action) in
+            folds.chain(lasts).chain(format.rules.drop.iter().map(|pattern| (pattern, Action::Drop)))
+        {
             patterns.push((rules.len(), pattern));
-            rules.push(Rule { format, index, action });
+            rules.push(Rule { format, matchers, index, action });
         }
     }
-    let (patterns, only) = (Set::new(patterns, grams), arm(formats.iter().flat_map(|format| &format.only), grams));
-    let others = formats.iter().position(|format| !format.only.is_empty()).map(|index| {
-        rules.push(Rule { format: formats[index], index, action: Action::Drop });
+    let (patterns, only) = (matchers.set(patterns), matchers.any(formats.iter().flat_map(|format| &format.rules.only)));
+    let others = formats.iter().position(|format| !format.rules.only.is_empty()).map(|index| {
+        rules.push(Rule { format: formats[index], matchers, index, action: Action::Drop });
         rules.len() - 1
     });
-    let foreign: Vec<Vec<bool>> = formats.iter().map(|format| foreign_rows(rows, format, grams)).collect();
+    let foreign: Vec<Vec<bool>> = formats.iter().map(|format| foreign_rows(rows, format, matchers)).collect();
     let has_layered = formats.iter().any(|format| format.layered);
     let mut met = Vec::with_capacity(rows.len());
     for (at, row) in rows.iter().enumerate() {
         let applies = |&rule: &usize| {
             let Rule { format, index, .. } = rules[rule];
-            format.may_edit(row) && !row.is_wanted() && foreign[index].get(at) != Some(&true)
+            format.may_edit(row) && !row.wanted && foreign[index].get(at) != Some(&true)
         };
         let rule = patterns
             .find(row.text(), applies)
@@ -102,10 +105,9 @@ fn meetings<'m>(
         met.push(rule.map(|rule| Meeting { rule, is_companion: false }));
         // The applier refuses this, and so `--why` can tell the author of a format what stood in its way.
         if has_layered
-            && (row.is_exact() || row.is_protected() || row.is_wanted())
-            && let Some(&rule) = patterns.find(row.text(), |&rule| {
-                rules[rule].format.layered && !rules[rule].format.may_edit(row) || row.is_wanted()
-            })
+            && (row.is_exact() || row.protected || row.wanted)
+            && let Some(&rule) = patterns
+                .find(row.text(), |&rule| rules[rule].format.layered && !rules[rule].format.may_edit(row) || row.wanted)
         {
             out.by(&rules[rule].format.author).hide(Kind::Noise, [at], Trace::Nothing);
         }
@@ -114,9 +116,11 @@ fn meetings<'m>(
 }
 
 /// For each row, whether it stands outside of every run of the tool. Empty if the format does not say where one ends.
-fn foreign_rows(rows: &[Row], format: &Compiled, grams: &Grams) -> Vec<bool> {
-    let Some(until) = &format.until else { return Vec::new() };
-    let (from, until) = (format.from.as_ref().and_then(|from| from.within(grams)), until.within(grams));
+fn foreign_rows(rows: &[Row], format: &Loaded, matchers: &Matchers) -> Vec<bool> {
+    if format.rules.until.is_none() {
+        return Vec::new();
+    }
+    let (from, until) = (matchers.optional(&format.rules.from), matchers.optional(&format.rules.until));
     let mut foreign = Vec::with_capacity(rows.len());
     for run in rows.split_inclusive(|row| holds(&until, row)) {
         let has_an_end = run.last().is_some_and(|row| holds(&until, row));
@@ -141,9 +145,9 @@ fn add_companions(rows: &[Row], rules: &[Rule], met: &mut [Option<Meeting>]) {
             && let Action::Fold(fold) = rules[rule].action
             && rules[rule].format.may_edit(row)
         {
-            let is_above = next == at + 1 && fold.above.as_ref().is_some_and(|above| above.is_match(row.text()));
+            let is_above = next == at + 1 && rules[rule].matchers.holds_for_any(&fold.with_above, &[row.text()]);
             let may_head = rows[next].indent() == row.indent() + INDENT
-                && fold.heading.as_ref().is_some_and(|heading| heading.is_match(row.text()));
+                && rules[rule].matchers.holds_for_any(&fold.with_heading, &[row.text()]);
             let mut under = (next..rows.len())
                 .filter(|&at| !rows[at].is_blank())
                 .take_while(|&at| rows[at].indent() > row.indent());
@@ -160,7 +164,7 @@ fn add_companions(rows: &[Row], rules: &[Rule], met: &mut [Option<Meeting>]) {
 
 impl Rule<'_> {
     fn is_a_total(&self) -> bool {
-        matches!(self.action, Action::Fold(fold) if fold.rule.total)
+        matches!(self.action, Action::Fold(fold) if fold.total)
     }
 
     fn settle(&self, rows: &[Row], group: &[usize], met: &[Option<Meeting>], out: &mut Proposals) {
@@ -173,30 +177,30 @@ impl Rule<'_> {
         };
         let (companions, matches): (Vec<usize>, Vec<usize>) =
             group.iter().partition(|&&at| met[at].is_some_and(|meeting| meeting.is_companion));
-        if matches.len() < fold.rule.min {
+        if matches.len() < fold.min {
             return;
         }
-        out.by(&fold.author).hide(kind, companions, Trace::Nothing);
-        if !fold.rule.note.contains("{items}") {
-            return out.hide(kind, matches, Trace::Count(fold.rule.note.clone()));
+        let matcher = if fold.note.contains("{items}") { self.matchers.within(&fold.pattern) } else { None };
+        let items: Vec<String> =
+            matches.iter().filter_map(|&at| matcher.as_ref()?.first_group(rows[at].text())).collect();
+        if items.iter().map(String::len).sum::<usize>() > items.len() * LONGEST_ITEM {
+            return;
         }
-        for part in matches.chunks(ITEMS_PER_LINE) {
-            let items: Vec<String> = part.iter().filter_map(|&at| item(fold, &rows[at])).collect();
-            let text = fill_count(&fold.rule.note, part.len() as u64).replace("{items}", &items.join(", "));
+        out.by(&self.format.author);
+        if let Some(noise) = &fold.hides {
+            out.hiding(noise);
+        }
+        out.hide(kind, companions, Trace::Nothing);
+        if matcher.is_none() {
+            return out.hide(kind, matches, Trace::Count(fold.note.clone()));
+        }
+        for (part, items) in matches.chunks(ITEMS_PER_LINE).zip(items.chunks(ITEMS_PER_LINE)) {
+            let text = fill_count(&fold.note, part.len() as u64).replace("{items}", &items.join(", "));
             // A list that has every word of its lines is only a layout.
             let held: FxHashSet<&str> = plain_words(&text).collect();
             let is_whole = part.iter().flat_map(|&at| plain_words(rows[at].text())).all(|word| held.contains(word));
-            out.rewrite(
-                if is_whole { Kind::Layout } else { kind },
-                part.iter().copied(),
-                vec![Draft::new(text, part.iter().copied())],
-            );
+            let kind = if is_whole { Kind::Layout } else { kind };
+            out.rewrite(kind, part.iter().copied(), vec![Draft::new(text, part.iter().copied())]);
         }
     }
-}
-
-/// The first group of the fold's pattern that took part in the match.
-fn item(fold: &Fold, row: &Row) -> Option<String> {
-    let found = fold.pattern.regex()?.captures(row.text().as_bytes())?;
-    Some(String::from_utf8_lossy(found.iter().skip(1).flatten().next()?.as_bytes()).into_owned())
 }

@@ -5,13 +5,15 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compiled::{Compiled, Part as Rule};
-use super::matcher::{Armed, Grams, Set, arm, holds};
+use super::Active;
+use super::loaded::Loaded;
+use super::matcher::{Matcher, Matchers, Set, holds};
 use crate::condense::apply::Row;
 use crate::condense::call::{Call, Moment};
 use crate::condense::edit::{Author, Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
 use crate::condense::text::facts::Facts;
 use crate::condense::text::{abridge, fill_count};
+use crate::table::format::Part as Rule;
 
 /// Parts with fewer lines than this besides their first are as short as their names.
 const LEAST_BODY: usize = 4;
@@ -49,12 +51,12 @@ struct Part {
 
 struct Reader<'m> {
     rule: &'m Rule,
-    start: Option<Armed<'m>>,
-    key: Option<Armed<'m>>,
-    end: Option<Armed<'m>>,
-    title: Option<Armed<'m>>,
-    passed: Option<Armed<'m>>,
-    failed: Option<Armed<'m>>,
+    start: Option<Matcher<'m>>,
+    key: Option<Matcher<'m>>,
+    end: Option<Matcher<'m>>,
+    title: Option<Matcher<'m>>,
+    passed: Option<Matcher<'m>>,
+    failed: Option<Matcher<'m>>,
     /// All of the above but the key. Few lines match any.
     marks: Set<'m, ()>,
     parts: Vec<Part>,
@@ -66,15 +68,20 @@ struct Reader<'m> {
 }
 
 impl Parts {
-    pub fn propose(&mut self, rows: &[Row], formats: &[&Compiled], grams: &Grams, call: &Call, out: &mut Proposals) {
-        for format in formats.iter().filter(|format| !format.parts.is_empty()) {
+    pub fn propose(&mut self, rows: &[Row], active: &Active, call: &Call, out: &mut Proposals) {
+        for format in active.formats.iter().filter(|format| !format.rules.part.is_empty()) {
+            // Only a CI log's steps are sure to be read. Elsewhere the line that tells of a failure may have gone unread.
+            if !format.rules.outer && call.moment == Moment::Overflow && rows.iter().any(is_unread) {
+                continue;
+            }
             let mut gone = vec![false; rows.len()];
-            let readers: Vec<_> = (0..format.parts.len()).map(|kind| self.read(rows, format, kind, grams)).collect();
+            let readers: Vec<_> =
+                (0..format.rules.part.len()).map(|kind| self.read(rows, format, kind, active.matchers)).collect();
             for reader in readers {
-                let is_due = self.failed.contains(&format.id) || call.moment == Moment::Overflow;
+                let is_due = self.failed.contains(&format.author.reason) || call.moment == Moment::Overflow;
                 let passed = if is_due { reader.passed(rows, format, call, self) } else { Vec::new() };
                 self.sum_up(rows, format, reader.rule, passed, &mut gone, out);
-                let titles = reader.parts.iter().filter(|part| format.outer && !part.name.is_empty());
+                let titles = reader.parts.iter().filter(|part| format.rules.outer && !part.name.is_empty());
                 for &at in titles.filter_map(|part| part.rows.first()) {
                     if !gone[at] && reader.rule.title.is_none() && holds(&reader.start, &rows[at]) {
                         out.mark_one(at, Mark::default().ranked(Rank::Outline).protected().within(&Unit::new(0)));
@@ -87,14 +94,14 @@ impl Parts {
     /// Hides what earlier windows have left of the parts that passed.
     pub fn catch_up(&mut self, rows: &[Row], out: &mut Proposals) {
         for (reason, lines, note) in self.late.drain(..) {
-            let within = (0..rows.len()).filter(|&at| lines.contains(&rows[at].extent().0));
+            let within = (0..rows.len()).filter(|&at| lines.contains(&rows[at].first));
             out.by(&Author::new(&reason, Some(NOISE))).hide(Kind::Passed, within, Trace::Summary(note));
         }
     }
 
-    fn read<'m>(&mut self, rows: &[Row], format: &'m Compiled, kind: usize, grams: &Grams) -> Reader<'m> {
-        let mut reader = Reader::new(&format.parts[kind], grams);
-        let key = (format.id.clone(), kind);
+    fn read<'m>(&mut self, rows: &[Row], format: &'m Loaded, kind: usize, matchers: &Matchers) -> Reader<'m> {
+        let mut reader = Reader::new(&format.rules.part[kind], matchers);
+        let key = (format.author.reason.clone(), kind);
         reader.parts.extend(self.open.remove(&key));
         reader.current = reader.parts.len().checked_sub(1);
         if reader.current.is_some() || reader.start.is_some() || reader.key.is_some() || reader.failed.is_some() {
@@ -108,8 +115,8 @@ impl Parts {
         {
             self.open.insert(key, Part { rows: Vec::new(), name: part.name.clone(), ..*part });
         }
-        if reader.has_failed && !self.failed.contains(&format.id) {
-            self.failed.push(format.id.clone());
+        if reader.has_failed && !self.failed.contains(&format.author.reason) {
+            self.failed.push(format.author.reason.clone());
         }
         reader
     }
@@ -118,7 +125,7 @@ impl Parts {
     fn sum_up(
         &mut self,
         rows: &[Row],
-        format: &Compiled,
+        format: &Loaded,
         rule: &Rule,
         mut passed: Vec<Part>,
         gone: &mut [bool],
@@ -127,8 +134,8 @@ impl Parts {
         for part in &mut passed {
             part.rows.retain(|&at| !gone[at] && (format.may_edit(&rows[at]) || is_unread(&rows[at])));
         }
-        let window = rows.first().map_or(0, |row| row.extent().0);
-        let least = if format.outer { 1 } else { LEAST_LINES };
+        let window = rows.first().map_or(0, |row| row.first);
+        let least = if format.rules.outer { 1 } else { LEAST_LINES };
         passed.retain(|part| part.rows.len() >= least || part.first_line < window);
         let mut reach = 0;
         let stand_together = |a: &Part, b: &Part| {
@@ -151,9 +158,9 @@ impl Parts {
             hidden.iter().for_each(|&at| gone[at] = true);
             let note = note(&rule.note, run);
             if is_late {
-                self.late.push((format.id.clone(), run[0].first_line..window, note.clone()));
+                self.late.push((format.author.reason.clone(), run[0].first_line..window, note.clone()));
             }
-            out.by(&Author::new(&format.id, Some(NOISE))).hide(Kind::Passed, hidden, Trace::Summary(note));
+            out.by(&format.author).hiding(NOISE).hide(Kind::Passed, hidden, Trace::Summary(note));
         }
     }
 }
@@ -179,26 +186,22 @@ fn note(wording: &str, run: &[Part]) -> String {
 }
 
 impl<'m> Reader<'m> {
-    fn new(rule: &'m Rule, grams: &Grams) -> Self {
-        let [start, key, end, title, passed, failed] =
-            [&rule.start, &rule.key, &rule.end, &rule.title, &rule.passed, &rule.failed]
-                .map(|matcher| matcher.as_ref().and_then(|matcher| matcher.within(grams)));
-        let marks = arm([&rule.start, &rule.end, &rule.title, &rule.passed, &rule.failed].into_iter().flatten(), grams);
-        let (parts, open, failed_names) = Default::default();
+    fn new(rule: &'m Rule, matchers: &Matchers) -> Self {
+        let optional = [&rule.start, &rule.end, &rule.title, &rule.passed];
         Self {
             rule,
-            start,
-            key,
-            end,
-            title,
-            passed,
-            failed,
-            marks,
-            parts,
-            open,
+            start: matchers.optional(&rule.start),
+            key: matchers.optional(&rule.key),
+            end: matchers.optional(&rule.end),
+            title: matchers.optional(&rule.title),
+            passed: matchers.optional(&rule.passed),
+            failed: matchers.within(&rule.failed),
+            marks: matchers.any(optional.into_iter().flatten().chain([&rule.failed])),
+            parts: Vec::new(),
+            open: FxHashMap::default(),
             current: None,
             has_failed: false,
-            failed_names,
+            failed_names: FxHashSet::default(),
         }
     }
 
@@ -245,7 +248,7 @@ impl<'m> Reader<'m> {
     }
 
     fn begin(&mut self, name: String, row: &Row) -> usize {
-        let first_line = row.extent().0 + u64::from(name.is_empty() && self.rule.title.is_none());
+        let first_line = row.first + u64::from(name.is_empty() && self.rule.title.is_none());
         self.parts.push(Part { name, first_line, ..Part::default() });
         self.parts.len() - 1
     }
@@ -263,23 +266,23 @@ impl<'m> Reader<'m> {
     }
 
     /// The parts that are sure to have ended well.
-    fn passed(&self, rows: &[Row], format: &Compiled, call: &Call, known: &Parts) -> Vec<Part> {
+    fn passed(&self, rows: &[Row], format: &Loaded, call: &Call, known: &Parts) -> Vec<Part> {
         let is_stated = self.rule.passed.is_some();
         // A tool may give its verdicts at the very end, and then a part's own lines prove nothing.
-        if !is_stated && !format.outer && !known.failed.contains(&format.id) {
+        if !is_stated && !format.rules.outer && !known.failed.contains(&format.author.reason) {
             return Vec::new();
         }
         let failing: usize = self.parts.iter().filter(|part| part.failed).map(|part| part.rows.len()).sum();
-        let is_wary = if format.outer { self.has_failed && failing < MERE_GATE } else { !is_stated };
+        let is_wary = if format.rules.outer { self.has_failed && failing < MERE_GATE } else { !is_stated };
         let mut passed = Vec::new();
         for (at, part) in self.parts.iter().enumerate() {
             let is_last = self.rule.key.is_none() && self.current == Some(at);
             let has_ended = if is_stated {
-                part.passed && (!is_last || format.outer)
+                part.passed && (!is_last || format.rules.outer)
             } else if self.rule.key.is_some() {
                 call.has_ended()
             } else {
-                part.is_followed || (is_last && format.outer && call.has_ended())
+                part.is_followed || (is_last && format.rules.outer && call.has_ended())
             };
             let has_failed = part.failed || self.failed_names.contains(&part.name);
             if has_ended
@@ -300,10 +303,7 @@ impl<'m> Reader<'m> {
     }
 }
 
-/// If the row matches, the first group that took part; empty if none did.
-fn named(armed: &Option<Armed>, row: &Row) -> Option<String> {
-    let regex = armed.as_ref()?.regex_for(row.text())?;
-    let group = regex.captures(row.text().as_bytes())?.iter().skip(1).flatten().next();
-    let name = String::from_utf8_lossy(group.map_or(&[], |group| group.as_bytes()));
-    Some(abridge(name.trim(), LONGEST_NAME))
+/// If the row matches, the name that it gives, which may be empty.
+fn named(matcher: &Option<Matcher>, row: &Row) -> Option<String> {
+    Some(abridge(matcher.as_ref()?.first_group(row.text())?.trim(), LONGEST_NAME))
 }

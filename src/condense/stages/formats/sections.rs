@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::compiled::{Compiled, Section};
-use super::matcher::{Armed, Grams, Set, arm, holds};
+use super::Active;
+use super::loaded::Loaded;
+use super::matcher::{Matcher, Matchers, Set, holds};
 use crate::condense::apply::{Row, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Rank, Reason, Trace, Unit};
-use crate::table::format::SectionAction;
+use crate::table::format::{Section, SectionAction};
 
 /// A failure or an answer that had not ended when its window did.
 #[derive(Clone)]
@@ -19,22 +20,16 @@ pub struct OpenSection {
 
 struct Ready<'m> {
     rule: &'m Section,
-    start: Option<Armed<'m>>,
-    end: Option<Armed<'m>>,
+    start: Option<Matcher<'m>>,
+    end: Option<Matcher<'m>>,
     drop: Set<'m, ()>,
-    unless: Option<Armed<'m>>,
+    unless: Option<Matcher<'m>>,
 }
 
-pub fn protect(
-    rows: &[Row],
-    formats: &[&Compiled],
-    grams: &Grams,
-    call: &Call,
-    open: &mut Option<OpenSection>,
-    out: &mut Proposals,
-) {
-    let keep = arm(formats.iter().flat_map(|format| &format.keep), grams);
-    let answer = arm(formats.iter().flat_map(|format| &format.answer), grams);
+/// Keeping binds every format, so that a failing test's own output is never another tool's noise.
+pub fn protect(rows: &[Row], active: &Active, call: &Call, open: &mut Option<OpenSection>, out: &mut Proposals) {
+    let keep = active.matchers.any(active.formats.iter().flat_map(|format| &format.rules.keep));
+    let answer = active.matchers.any(active.formats.iter().flat_map(|format| &format.rules.answer));
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_open()) {
         if keep.is_match(row.text()) {
             // The name of a step is kept too, but must not take a failure's claim on the budget.
@@ -45,37 +40,35 @@ pub fn protect(
         }
     }
     let mut carried = open.take();
-    for (format, section, first) in begun(rows, formats, grams, |rule| rule.class().is_some()) {
-        let resumed = carried.take_if(|open| open.format == format.id && open.section == section);
+    for (format, section, first) in begun(rows, active, true) {
+        let resumed = carried.take_if(|open| open.format == format.author.reason && open.section == section);
         let Some(first) = resumed.as_ref().map_or(first, |_| Some(0)) else { continue };
-        let ready = Ready::new(&format.sections[section], grams);
+        let ready = Ready::new(&format.rules.section[section], active.matchers);
         let (noise, unit) = ready.guard(rows, first, resumed.map(|open| open.unit), out);
         let kind = if ready.rule.action == SectionAction::Keep { Kind::Frames } else { Kind::Boilerplate };
         out.by(&format.author).hide(kind, noise.into_iter().filter(|&at| format.may_edit(&rows[at])), Trace::Nothing);
         if let Some(unit) = unit {
-            *open = Some(OpenSection { format: format.id.clone(), section, unit });
+            *open = Some(OpenSection { format: format.author.reason.clone(), section, unit });
         }
     }
 }
 
-pub fn remove(rows: &[Row], formats: &[&Compiled], grams: &Grams, out: &mut Proposals) {
-    for (format, section, first) in begun(rows, formats, grams, |rule| rule.class().is_none()) {
+pub fn remove(rows: &[Row], active: &Active, out: &mut Proposals) {
+    for (format, section, first) in begun(rows, active, false) {
         let Some(first) = first else { continue };
-        let ready = Ready::new(&format.sections[section], grams);
+        let ready = Ready::new(&format.rules.section[section], active.matchers);
         scan(&rows[first..], |at| ready.remove(rows, first + at, format, out));
     }
 }
 
-/// Each section of a kind, as its format and its position there, with the row at which it first starts.
-fn begun<'f>(
-    rows: &[Row],
-    formats: &[&'f Compiled],
-    grams: &Grams,
-    is_of_kind: fn(&Section) -> bool,
-) -> Vec<(&'f Compiled, usize, Option<usize>)> {
-    let all = formats.iter().flat_map(|&format| (0..format.sections.len()).map(move |at| (format, at, None)));
-    let mut sections: Vec<_> = all.filter(|(format, at, _)| is_of_kind(&format.sections[*at])).collect();
-    let starts = Set::new(sections.iter().map(|&(format, at, _)| &format.sections[at].start).enumerate(), grams);
+/// Each section that is kept, or each other one: its format, its position there, and the row at which it first starts.
+fn begun<'f>(rows: &[Row], active: &Active<'f>, is_kept: bool) -> Vec<(&'f Loaded, usize, Option<usize>)> {
+    let all =
+        active.formats.iter().flat_map(|&format| (0..format.rules.section.len()).map(move |at| (format, at, None)));
+    let mut sections: Vec<_> =
+        all.filter(|(format, at, _)| class_of(&format.rules.section[*at]).is_some() == is_kept).collect();
+    let starts =
+        active.matchers.set(sections.iter().map(|&(format, at, _)| &format.rules.section[at].start).enumerate());
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_open()) {
         while let Some(&section) = starts.find(row.text(), |&section| sections[section].2.is_none()) {
             sections[section].2 = Some(at);
@@ -84,25 +77,18 @@ fn begun<'f>(
     sections
 }
 
-impl Section {
-    fn class(&self) -> Option<Class> {
-        match self.action {
-            SectionAction::Keep => Some(Class::Failure),
-            SectionAction::Answer => Some(Class::Answer),
-            SectionAction::Hide | SectionAction::Trim => None,
-        }
+fn class_of(section: &Section) -> Option<Class> {
+    match section.action {
+        SectionAction::Keep => Some(Class::Failure),
+        SectionAction::Answer => Some(Class::Answer),
+        SectionAction::Hide | SectionAction::Trim => None,
     }
 }
 
 impl<'m> Ready<'m> {
-    fn new(rule: &'m Section, grams: &Grams) -> Self {
-        Self {
-            rule,
-            start: rule.start.within(grams),
-            end: rule.end.as_ref().and_then(|end| end.within(grams)),
-            drop: arm(&rule.drop, grams),
-            unless: rule.unless.as_ref().and_then(|unless| unless.within(grams)),
-        }
+    fn new(rule: &'m Section, matchers: &Matchers) -> Self {
+        let (end, unless) = (matchers.optional(&rule.end), matchers.optional(&rule.unless));
+        Self { rule, start: matchers.within(&rule.start), end, drop: matchers.any(&rule.drop), unless }
     }
 
     /// Marks every section. Gives the rows that its own `drop` names, and the unit of one that is open at the end.
@@ -114,10 +100,10 @@ impl<'m> Ready<'m> {
         out: &mut Proposals,
     ) -> (Vec<usize>, Option<Rc<Unit>>) {
         let mut noise = Vec::new();
-        let mark = Mark::of(self.rule.class().unwrap_or_default());
+        let mark = Mark::of(class_of(self.rule).unwrap_or_default());
         for (at, row) in rows.iter().enumerate().skip(first) {
             // No section runs on into another part of the output.
-            if row.is_gap() || (row.is_protected() && row.unit().is_some()) {
+            if row.is_gap() || (row.protected && row.unit().is_some()) {
                 unit = None;
             }
             if !row.is_open() {
@@ -146,7 +132,7 @@ impl<'m> Ready<'m> {
     }
 
     /// Gives the number of rows that it has examined.
-    fn remove(&self, rows: &[Row], start: usize, format: &Compiled, out: &mut Proposals) -> usize {
+    fn remove(&self, rows: &[Row], start: usize, format: &Loaded, out: &mut Proposals) -> usize {
         if !format.may_edit(&rows[start]) || !holds(&self.start, &rows[start]) {
             return 1;
         }
@@ -160,11 +146,8 @@ impl<'m> Ready<'m> {
         if !rows[start..start + length].iter().any(|row| holds(&self.unless, row)) {
             let named = (start..start + length).filter(|&at| hiding || self.drop.is_match(rows[at].text()));
             let trace = self.rule.note.clone().map_or(Trace::Nothing, Trace::Count);
-            out.by(&format.author).hide(
-                format.kind(&rows[start]),
-                named.filter(|&at| format.may_edit(&rows[at])),
-                trace,
-            );
+            let editable = named.filter(|&at| format.may_edit(&rows[at]));
+            out.by(&format.author).hide(format.kind(&rows[start]), editable, trace);
         }
         length
     }

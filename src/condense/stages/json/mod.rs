@@ -6,18 +6,17 @@ mod parse;
 
 use std::ops::Range;
 
+use super::formats::Active;
 use crate::condense::apply::{Row, bytes_in, run_of, scan};
 use crate::condense::budget::Load;
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Rank, Trace, Unit};
 use crate::condense::text::unusual::{self, Cell};
 use crate::condense::text::{gather, starts_with_any};
-use boilerplate::{Deletion, Rules, Search};
+use boilerplate::{Deletion, Search};
 use parse::{Member, Parser, Value};
 
 const LEAST_ITEMS: usize = 3;
-/// After a cut in the middle of a document, its next key is looked for within this many lines.
-const FARTHEST_KEY: usize = 6;
 
 /// The rows as one text, and where each begins.
 struct Joined {
@@ -27,11 +26,12 @@ struct Joined {
 
 struct Document<'t> {
     rows: Range<usize>,
-    /// More than one if the text was cut in the middle.
+    /// The pages of a reply may follow each other on one line.
     values: Vec<Value<'t>>,
 }
 
-pub fn remove_boilerplate(rows: &[Row], call: &Call, rules: &Rules, out: &mut Proposals) {
+pub fn remove_boilerplate(rows: &[Row], active: &Active, call: &Call, out: &mut Proposals) {
+    let rules = &active.boilerplate();
     // Of what was selected no part is boilerplate.
     if rules.is_empty() || call.is_selection() || !rows.iter().any(|row| opens_a_document(row, call)) {
         return;
@@ -153,7 +153,7 @@ impl Joined {
     }
 }
 
-/// Reads the documents that follow each other on a line. After a cut in the middle, reading resumes at the next key.
+/// Reads the documents that follow each other on a line.
 fn read<'t>(parser: &mut Parser<'t>) -> Vec<Value<'t>> {
     let mut values = Vec::new();
     while !parser.is_broken
@@ -162,27 +162,7 @@ fn read<'t>(parser: &mut Parser<'t>) -> Vec<Value<'t>> {
     {
         values.push(value);
     }
-    while parser.is_broken
-        && !parser.is_spent()
-        && let Some(skip) = next_key(parser.rest())
-    {
-        parser.at += skip;
-        parser.is_broken = false;
-        let members = parser.members('}', 0);
-        // The rest of an object that was cut into may be followed by the rest of the one around it.
-        parser.is_broken = !members.is_empty();
-        values.push(Value::Object(members));
-    }
     values
-}
-
-/// Where the next `"key":` begins, in JSON without blanks.
-fn next_key(text: &str) -> Option<usize> {
-    let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(FARTHEST_KEY).unwrap_or(text.len());
-    memchr::memchr_iter(b'"', &text.as_bytes()[..end]).find(|&at| {
-        let after_name = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        text[..at].ends_with([',', '{']) && after_name.starts_with("\":")
-    })
 }
 
 /// The outermost list of several items in the largest part of the value.

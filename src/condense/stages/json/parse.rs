@@ -42,10 +42,6 @@ impl<'t> Parser<'t> {
         &self.text[self.at..]
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.values >= MOST_VALUES
-    }
-
     fn eat(&mut self, sign: char) -> bool {
         let rest = self.rest().trim_ascii_start().strip_prefix(sign);
         self.at = rest.map_or(self.at, |rest| self.text.len() - rest.len());
@@ -54,7 +50,7 @@ impl<'t> Parser<'t> {
 
     pub fn value(&mut self, depth: usize) -> Option<Value<'t>> {
         self.values += 1;
-        if depth > DEEPEST || self.is_spent() {
+        if depth > DEEPEST || self.values >= MOST_VALUES {
             None
         } else if self.eat('{') {
             Some(Value::Object(self.members('}', depth)))
@@ -65,8 +61,8 @@ impl<'t> Parser<'t> {
         }
     }
 
-    /// What stands up to `close`, in an object or a list whose start has been passed or was cut off.
-    pub fn members(&mut self, close: char, depth: usize) -> Vec<Member<'t>> {
+    /// What stands up to `close`, in an object or a list whose start has been passed.
+    fn members(&mut self, close: char, depth: usize) -> Vec<Member<'t>> {
         let mut members = Vec::new();
         while !self.is_broken && !self.eat(close) {
             let start = self.text.len() - self.rest().trim_ascii_start().len();
