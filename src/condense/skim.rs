@@ -26,12 +26,9 @@ const MESSAGE_LINES: usize = 2;
 const FEW: usize = 100;
 /// A CI system's job, step and time end this near the start of a line.
 const STAMP_WITHIN: usize = 240;
-const WORTH_A_THREAD: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sound {
-    /// Its kind is new, and has yet to be read.
-    Unknown,
     Calm,
     Error,
     FailingExit,
@@ -123,56 +120,34 @@ impl Skimmer {
         Some(self.landmarks.as_ref()?.find_iter(bytes).map(|found| found.start()).collect())
     }
 
+    /// Only the first line of each kind is read for how it sounds.
     fn meet(&mut self, bytes: &[u8], call: &Call) -> Vec<Line> {
-        let (mut lines, mut start) = (Vec::new(), 0);
-        for end in memchr::memchr_iter(b'\n', bytes) {
-            lines.push(Line { place: start..end, is_new: false, sound: Sound::Unknown });
-            start = end + 1;
-        }
-        let (has_stamps, vocabulary) = (call.is_ci_log, &call.vocabulary);
-        let kinds = on_two_threads(&lines, |line| kind_of(bytes, line.message(bytes, has_stamps)));
-        if self.seen.len() + kinds.len() > MOST_KINDS {
+        if self.seen.len() > MOST_KINDS {
             self.seen.clear();
         }
-        for (line, kind) in lines.iter_mut().zip(&kinds) {
-            let known = self.seen.len();
-            line.sound = *self.seen.entry(*kind).or_insert(Sound::Unknown);
-            line.is_new = self.seen.len() > known;
+        let (mut kinds, mut start) = (Vec::new(), 0);
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            let message = start + if call.is_ci_log { stamp_length(&bytes[start..end]) } else { 0 };
+            kinds.push((start..end, message, kind_of(bytes, message..end)));
+            start = end + 1;
         }
-        let new: Vec<usize> = (0..lines.len()).filter(|&at| lines[at].is_new).collect();
-        let sounds = on_two_threads(&new, |&at| sound_of(&bytes[lines[at].message(bytes, has_stamps)], vocabulary));
-        self.seen.extend(new.into_iter().map(|at| kinds[at]).zip(sounds));
-        for (line, kind) in lines.iter_mut().zip(&kinds).filter(|(line, _)| line.sound == Sound::Unknown) {
-            line.sound = self.seen.get(kind).copied().unwrap_or(Sound::Calm);
+        // In a loop of their own, the look-ups wait for memory side by side.
+        let mut lines = Vec::with_capacity(kinds.len());
+        for (place, message, kind) in kinds {
+            let known = self.seen.len();
+            let sound =
+                *self.seen.entry(kind).or_insert_with(|| sound_of(&bytes[message..place.end], &call.vocabulary));
+            lines.push(Line { place, is_new: self.seen.len() > known, sound });
         }
         lines
     }
 }
 
-impl Line {
-    /// Where its text stands in the window, after a time such as `…03.5147460Z ` if it has one.
-    fn message(&self, window: &[u8], may_have_a_stamp: bool) -> Range<usize> {
-        let Range { start, end } = self.place;
-        let front = &window[start..end.min(start + if may_have_a_stamp { STAMP_WITHIN } else { 0 })];
-        let mut zones = memchr::memchr_iter(b'Z', front);
-        let zone = zones.find(|&at| at > 0 && front[at - 1].is_ascii_digit() && front.get(at + 1) == Some(&b' '));
-        zone.map_or(start, |zone| start + zone + 2)..end
-    }
-}
-
-/// Does the work for each item, for the later half on a second thread if they are many and one can be had.
-fn on_two_threads<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    if items.len() < WORTH_A_THREAD {
-        return items.iter().map(work).collect();
-    }
-    let (earlier, later) = items.split_at(items.len() / 2);
-    std::thread::scope(|scope| {
-        let helper = std::thread::Builder::new().spawn_scoped(scope, || later.iter().map(&work).collect::<Vec<R>>());
-        let mut results: Vec<R> = earlier.iter().map(&work).collect();
-        let rest = helper.ok().and_then(|helper| helper.join().ok());
-        results.extend(rest.unwrap_or_else(|| later.iter().map(&work).collect()));
-        results
-    })
+/// Where a time such as `…03.5147460Z ` ends, or 0.
+fn stamp_length(line: &[u8]) -> usize {
+    let mut zones = memchr::memchr_iter(b'Z', &line[..line.len().min(STAMP_WITHIN)]);
+    let zone = zones.find(|&at| at > 0 && line[at - 1].is_ascii_digit() && line.get(at + 1) == Some(&b' '));
+    zone.map_or(0, |zone| zone + 2)
 }
 
 /// The new lines among known ones. Among lines that are all new, as the names of tests are, none is rare.

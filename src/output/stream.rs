@@ -18,9 +18,8 @@ use crate::table::Hint;
 /// A host shows output that starts like this as a picture, for which it needs all of it.
 const IMAGE: &[u8] = b"data:image/";
 
-/// A piece that is worth a second thread, and the most that is read at once.
-const LARGE_PIECE: usize = 512 << 10;
-const LARGEST_PIECE: usize = 1536 << 10;
+/// The most that is read at once: little enough to stay in the cache while it is stored and condensed.
+const LARGEST_PIECE: usize = 128 << 10;
 
 pub struct Stream<'a, W> {
     /// `None` while output passes unchanged: it has to stay exact, or the condenser has failed.
@@ -142,18 +141,8 @@ impl<'a, W: Write> Stream<'a, W> {
             }
             return self.output.write_all(bytes).and_then(|()| self.output.flush());
         };
-        let mut is_stored = false;
-        let condensed = std::thread::scope(|scope| {
-            // Hashing and writing a large piece take a seventh of the time, and need nothing from the condenser.
-            if bytes.len() >= LARGE_PIECE {
-                is_stored = std::thread::Builder::new().spawn_scoped(scope, || self.original.push(bytes)).is_ok();
-            }
-            guarded(|| condenser.push(bytes))
-        });
-        if !is_stored {
-            self.original.push(bytes);
-        }
-        if condensed.is_none() { self.give_up() } else { Ok(()) }
+        self.original.push(bytes);
+        if guarded(|| condenser.push(bytes)).is_none() { self.give_up() } else { Ok(()) }
     }
 
     /// After a panic of the condenser, what is pending and all that follows pass unchanged.
