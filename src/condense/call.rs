@@ -113,6 +113,11 @@ impl<'a> Call<'a> {
         self.hint.commands.iter().any(|words| words.first().is_some_and(|name| name == program))
     }
 
+    /// What the line itself prints with `echo`, mostly to say where one command's output ends.
+    pub fn titles(&self) -> impl Iterator<Item = &str> {
+        self.commands.iter().filter_map(|command| command.strip_prefix("echo "))
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
         self.hint.commands.iter().flat_map(|words| words.iter().skip(1)).map(String::as_str)
     }

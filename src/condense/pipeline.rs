@@ -54,7 +54,7 @@ const READING: &[Stage] = &[
     }),
     (FORMATS, |memory, rows, call, out| explains::propose(rows, &memory.formats.active(call), call, out)),
     (FORMATS, |memory, rows, call, out| sections::remove(rows, &memory.formats.active(call), out)),
-    (FORMATS, |memory, rows, call, out| noise::propose(rows, &memory.formats.active(call), out)),
+    (FORMATS, |memory, rows, call, out| noise::propose(rows, &memory.formats.active(call), call, out)),
     (FORMATS, |memory, rows, call, out| replace::propose(rows, &memory.formats.active(call), call, out)),
     ("library-frames", |_, rows, call, out| trace::propose(rows, call, out)),
     ("diagnostics", |_, rows, call, out| diagnostics::propose(rows, call, out)),

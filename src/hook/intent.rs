@@ -20,7 +20,7 @@ pub fn of(hook: &Hook, call: &Call) -> Option<String> {
 
 fn last_words(hook: &Hook) -> Option<String> {
     let session = hook.session?;
-    let recent = Recent::read(&hook.context.folders);
+    let recent = Recent::read_latest(&hook.context.folders);
     let (mut last_message, mut pieces) = (None, Vec::new());
     for note in recent.notes(Some(session)).take(LOOK_BACK) {
         match note.about {

@@ -204,7 +204,7 @@ fn a_long_listing_loses_its_owner_only_if_all_entries_have_the_same() {
 }
 
 #[test]
-fn a_status_loses_its_hints_but_not_the_way_out_of_a_merge() {
+fn a_status_becomes_gits_short_form() {
     let status = "On branch main\nYour branch and 'origin/main' have diverged,\n\
         and have 1 and 2 different commits each, respectively.\n\n\
         You have unmerged paths.\n  (use \"git merge --abort\" to abort the merge)\n\n\
@@ -212,11 +212,12 @@ fn a_status_loses_its_hints_but_not_the_way_out_of_a_merge() {
         Unmerged paths:\n  (use \"git add <file>...\" to mark resolution)\n\tboth modified:   e.rs\n\n\
         Changes not staged for commit:\n  (use \"git add <file>...\" to update what will be committed)\n\
         \tmodified:   a.rs\n\tmodified:   mod (modified content)\n\tmodified:   p -> q\n\tdeleted:    q\n\n\
-        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tf1 f2 f3\n\n\
-        no changes added to commit (use \"git add\" and/or \"git commit -a\")\n";
-    let expected: String = status.split_inclusive('\n').filter(|line| !line.contains("git add")).collect();
+        Untracked files:\n  (use \"git add <file>...\" to include in what will be committed)\n\tf1 f2 f3\n\n";
+    let expected = "## main...origin/main [ahead 1, behind 2]\nYou have unmerged paths.\n  \
+        (use \"git merge --abort\" to abort the merge)\nUU e.rs (both modified)\n\
+        MM a.rs\nR  b.rs -> \"c d.rs\"\nMM mod (modified content)\n M \"p -> q\"\n D q\n?? f1 f2 f3\n";
     let condensed = Run::new("git status", status).condensed().unwrap();
-    assert_eq!(String::from_utf8_lossy(&condensed.text).trim_end(), expected.trim_end());
+    assert_eq!(String::from_utf8_lossy(&condensed.text), expected);
     assert_eq!(condensed.loss, Loss::Noise(vec!["git's hints".into()]));
     assert_eq!(Run::new("./mirror.sh", status).condensed(), None);
 }
@@ -278,6 +279,29 @@ fn the_titles_of_groups_go_with_their_passes_and_a_later_commands_checks_stay() 
         group("tax")
     );
     let expected =
-        format!("PASS a.test.js\n[24 passing tests hidden, here and below]\nTest Suites: 1 passed, 1 total\n{checks}");
+        format!("PASS a.test.js\n[24 passing tests hidden]\nTest Suites: 1 passed, 1 total\n{checks}");
     assert_eq!(Run::new("npx jest && node weigh.js", output).text(), expected);
+}
+
+#[test]
+fn no_name_or_count_moves_past_a_title_of_the_line() {
+    let checks = |pr: usize| {
+        format!("PR {pr}\n{}", lines(4, |n| format!("{}\tpass\t4s\thttps://example.com/runs/{pr}/job/{n}", word(n))))
+    };
+    let text = Run::new(r#"for pr in $(cat open); do echo "PR $pr"; gh pr checks $pr; done"#, lines(3, checks)).text();
+    assert_holds(&text, &["PR 0\npass: ", "PR 1\npass: ", "PR 2\npass: "]);
+    let passes = |count| lines(count, |n| format!("(pass) the cart adds {} [0.10ms]", word(n)));
+    let output = format!("bun test v1.2.0\n{}web\n{} 30 pass\n", passes(20), passes(30));
+    let text = Run::new("bun test api; echo web; bun test web", output).text();
+    assert_holds(&text, &["[20 passing tests hidden]\nweb\n[30 passing tests hidden]"]);
+}
+
+#[test]
+fn a_line_that_is_the_only_sign_of_what_was_cut_off_stays() {
+    let passes = lines(30, |n| format!("(pass) the cart adds {} [0.10ms]", word(n)));
+    let output = format!("bun test v1.2.0\n{passes}(pass) ro…480 tokens truncated…nds [0.10ms]\n{passes}");
+    assert_holds(&Run::new("bun test", output).text(), &["…480 tokens truncated…"]);
+    let progress = lines(30, |n| format!("   Compiling {} v1.0.0", word(n)));
+    let output = format!("{progress}For more information about this error, try `rustc --explain E0432`.\n");
+    assert_holds(&Run::new("cargo build 2>&1 | tail -31", output).text(), &["E0432"]);
 }

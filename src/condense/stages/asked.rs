@@ -15,8 +15,7 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     if is_asked {
         out.mark(0..rows.len(), Mark::of(Class::Answer));
     }
-    // The titles that the line itself prints say where one command's output ends.
-    for title in call.commands.iter().filter_map(|command| command.strip_prefix("echo ")) {
+    for title in call.titles() {
         if let Some(at) = rows.iter().position(|row| row.text() == title) {
             out.mark_one(at, Mark::default().ranked(Rank::Outline));
         }

@@ -24,6 +24,8 @@ const OLDER: &str = "older.jsonl";
 /// How much of the end is read, and the size at which a new file is started.
 const WINDOW: u64 = 48 << 10;
 const ROTATE_AT: u64 = 256 << 10;
+/// How much is read for what was noted a moment ago. Every page of it costs each call a little.
+const GLANCE: u64 = 12 << 10;
 /// A call that waits longer than this for its approval is no longer recognised, in milliseconds.
 const LIFETIME: i64 = 60 * 60 * 1000;
 pub const LONGEST_LINE: usize = 2000;
@@ -112,6 +114,10 @@ impl Recent {
         Self::read_last(folders, WINDOW)
     }
 
+    pub fn read_latest(folders: &Folders) -> Self {
+        Self::read_last(folders, GLANCE)
+    }
+
     /// For what may lie further back than a call that is under way.
     pub fn read_all(folders: &Folders) -> Self {
         Self::read_last(folders, u64::MAX)
@@ -119,7 +125,7 @@ impl Recent {
 
     /// As much as it takes to find this key.
     pub fn read_back_to(folders: &Folders, key: &str) -> Self {
-        let last = Self::read(folders);
+        let last = Self::read_latest(folders);
         if last.calls_with(key, None).next().is_some() {
             return last;
         }

@@ -6,6 +6,7 @@ use super::Active;
 use super::loaded::Loaded;
 use super::matcher::{Matchers, holds};
 use crate::condense::apply::Row;
+use crate::condense::call::Call;
 use crate::condense::edit::{Draft, Kind, Proposals, Trace};
 use crate::condense::text::{fill_count, plain_words};
 use crate::table::format::Fold;
@@ -39,7 +40,7 @@ struct Meeting {
     is_companion: bool,
 }
 
-pub fn propose(rows: &[Row], active: &Active, out: &mut Proposals) {
+pub fn propose(rows: &[Row], active: &Active, call: &Call, out: &mut Proposals) {
     let (rules, mut met) = meetings(rows, active, out);
     if met.iter().all(Option::is_none) {
         return;
@@ -49,14 +50,16 @@ pub fn propose(rows: &[Row], active: &Active, out: &mut Proposals) {
     // The folds whose group is not empty, and whether one of them may end at the next line that is no noise.
     let (mut folding, mut is_pending) = (Vec::<usize>::new(), false);
     let mut heading = None;
+    let (titles, has_titles) = (call.titles().collect::<Vec<_>>(), call.runs("echo") || call.runs("printf"));
     for (at, row) in rows.iter().enumerate() {
         // A count under one heading must not include the lines under the next.
-        let closes = !row.is_blank() && std::mem::replace(&mut heading, row.heading()) != row.heading();
+        let closes = !row.is_blank()
+            && (std::mem::replace(&mut heading, row.heading()) != row.heading() || titles.contains(&row.text()));
         // Neighbours are lines with only noise between them.
         if closes || (is_pending && met[at].is_none() && (!row.is_blank() || row.is_gap())) {
             is_pending = false;
             folding.sort_unstable();
-            for rule in folding.extract_if(.., |rule| closes || !rules[*rule].is_a_total()) {
+            for rule in folding.extract_if(.., |rule| closes || !rules[*rule].is_a_total(has_titles)) {
                 rules[rule].settle(rows, &std::mem::take(&mut groups[rule]), &met, out);
             }
         }
@@ -163,8 +166,9 @@ fn add_companions(rows: &[Row], rules: &[Rule], met: &mut [Option<Meeting>]) {
 }
 
 impl Rule<'_> {
-    fn is_a_total(&self) -> bool {
-        matches!(self.action, Action::Fold(fold) if fold.total)
+    /// A title with a variable in it looks like any other line, so where there are titles no name moves past a line.
+    fn is_a_total(&self, has_titles: bool) -> bool {
+        matches!(self.action, Action::Fold(fold) if fold.total && !(has_titles && fold.note.contains("{items}")))
     }
 
     fn settle(&self, rows: &[Row], group: &[usize], met: &[Option<Meeting>], out: &mut Proposals) {
@@ -192,7 +196,9 @@ impl Rule<'_> {
         }
         out.hide(kind, companions, Trace::Nothing);
         if matcher.is_none() {
-            return out.hide(kind, matches, Trace::Count(fold.note.clone()));
+            let is_scattered = (group[0]..last).any(|at| met[at].is_none() && !rows[at].is_blank());
+            let note = fold.note.replace("{below}", if is_scattered { ", here and below" } else { "" });
+            return out.hide(kind, matches, Trace::Count(note));
         }
         for (part, items) in matches.chunks(ITEMS_PER_LINE).zip(items.chunks(ITEMS_PER_LINE)) {
             let text = fill_count(&fold.note, part.len() as u64).replace("{items}", &items.join(", "));
