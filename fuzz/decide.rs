@@ -1,7 +1,7 @@
 //! From any text to a decision: no panic, no hang, a rewrite only inserts the proxy, and a replacement is complete.
 //! Nothing is run.
 //!
-//!     cargo fuzz run --fuzz-dir fuzz/.crate -s none decide -- -dict=fuzz/shell.dict -max_total_time=600 -timeout=2
+//!     cargo fuzz run --fuzz-dir fuzz/.crate -s none decide -- -dict=fuzz/shell.dict -len_control=0 -max_len=300 -max_total_time=600 -timeout=2
 
 #![no_main]
 

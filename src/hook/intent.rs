@@ -21,6 +21,9 @@ pub fn of(hook: &Hook, call: &Call) -> Option<String> {
 fn last_words(hook: &Hook) -> Option<String> {
     let session = hook.session?;
     let recent = Recent::read_latest(&hook.context.folders);
+    if !recent.may_have_words() {
+        return None;
+    }
     let (mut last_message, mut pieces) = (None, Vec::new());
     for note in recent.notes(Some(session)).take(LOOK_BACK) {
         match note.about {

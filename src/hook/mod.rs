@@ -52,7 +52,8 @@ pub fn answer(bytes: &[u8], invoked: Invoked) -> Reply {
         Err(error) => return unreadable(host, &payload, invoked, &format!("unreadable hook payload: {error:#}")),
     };
     let cwd = event.cwd.clone().filter(|cwd| cwd.is_absolute());
-    let context = Context::at(&cwd.unwrap_or_else(system::working_directory));
+    // The process ends next, and freeing the table piece by piece would only keep the host waiting.
+    let context = std::mem::ManuallyDrop::new(Context::at(&cwd.unwrap_or_else(system::working_directory)));
     let session = event.session.as_deref();
     let cwd = event.cwd.as_deref().and_then(Path::to_str).unwrap_or_default();
     let hook = Hook { host, payload: &payload, context: &context, session, cwd, cautious: invoked.cautious };

@@ -105,8 +105,8 @@ impl Entry {
 }
 
 fn has_one_of(arguments: &Arguments, needed: &str) -> bool {
-    needed.is_empty()
-        || needed.split(' ').any(|needed| arguments.words.iter().any(|word| word.eq_ignore_ascii_case(needed)))
+    let is_given = |needed: &[u8]| arguments.words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(needed));
+    needed.is_empty() || needed.as_bytes().split(|&byte| byte == b' ').any(is_given)
 }
 
 /// The entries for a program with these names, in the table's order.

@@ -278,8 +278,7 @@ fn the_titles_of_groups_go_with_their_passes_and_a_later_commands_checks_stay() 
         group("cart"),
         group("tax")
     );
-    let expected =
-        format!("PASS a.test.js\n[24 passing tests hidden]\nTest Suites: 1 passed, 1 total\n{checks}");
+    let expected = format!("PASS a.test.js\n[24 passing tests hidden]\nTest Suites: 1 passed, 1 total\n{checks}");
     assert_eq!(Run::new("npx jest && node weigh.js", output).text(), expected);
 }
 

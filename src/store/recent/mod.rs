@@ -155,6 +155,11 @@ impl Recent {
         lines.filter_map(move |line| current(line, session))
     }
 
+    /// Whether any note may hold the agent's words. Most hosts send none, and this spares parsing the notes.
+    pub fn may_have_words(&self) -> bool {
+        self.0.iter().any(|end| memmem::find(&end.bytes, b"\"said\"").is_some())
+    }
+
     /// The calls whose notes have this key or id anywhere in them, newest first. Only those notes are parsed.
     pub fn calls_with(&self, key: &str, session: Option<&str>) -> impl Iterator<Item = Noted> {
         self.0.iter().enumerate().flat_map(move |(file, end)| {
