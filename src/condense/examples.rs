@@ -64,7 +64,8 @@ mod tests {
         let mut ids = HashSet::new();
         for format in built_in() {
             assert!(!format.about.is_empty() && !format.example.is_empty(), "{} is unfinished", format.id);
-            assert!(format.hides.is_some(), "{} does not say what it hides", format.id);
+            let only_keeps = format.example.iter().all(|example| example.input == example.output);
+            assert!(format.hides.is_some() || only_keeps, "{} does not say what it hides", format.id);
             assert!(ids.insert(format.id.clone()), "{} is defined twice", format.id);
         }
     }

@@ -44,6 +44,7 @@ const READING: &[Stage] = &[
     // Documents come before noise: the text inside them may look like any tool's.
     ("generated-file", |memory, rows, call, out| memory.carried.patch.propose(rows, call, out)),
     ("git-status", |_, rows, call, out| status::propose(rows, call, out)),
+    ("commit-log", |_, rows, call, out| commits::propose(rows, call, out)),
     (FORMATS, |memory, rows, call, out| json::remove_boilerplate(rows, &memory.formats.active(call), call, out)),
     ("json", |_, rows, call, out| json::list_items(rows, call, out)),
     ("html", |_, rows, call, out| html::propose(rows, call, out)),

@@ -6,6 +6,7 @@ pub mod asked;
 pub mod blanks;
 pub mod causes;
 mod clusters;
+pub mod commits;
 pub mod cut;
 pub mod diagnostics;
 pub mod diff;

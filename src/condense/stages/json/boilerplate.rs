@@ -23,7 +23,7 @@ pub struct Search<'s, 'r> {
     pub rules: &'s Rules<'r>,
     pub intent: &'s Intent<'s>,
     pub deletions: Vec<Deletion>,
-    /// Of the last rule that took something out.
+    /// Who answers for the deletions. A format that has cut into a text comes before those that only drop members.
     pub author: Option<&'r Rc<Author>>,
 }
 
@@ -55,7 +55,7 @@ impl Search<'_, '_> {
             if let Some((author, _)) = dropping {
                 let end = member.comma.map_or(member.place.end, |comma| self.after_comma(comma));
                 self.deletions.push(Deletion { place: member.place.start..end, note: "" });
-                self.author = Some(author);
+                self.author.get_or_insert(author);
                 ends_without_a_comma = member.comma.is_none();
                 continue;
             }
