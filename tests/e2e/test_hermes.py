@@ -40,9 +40,9 @@ class Hermes(CondensesFailures, Blocks, unittest.TestCase):
         self.assertEqual(piped["output"], "1200")
         self.assertIn(NOTE, session.requests)
         self.assertIn("Deploys need a ticket.", session.requests)
-        self.assertEqual(
-            [row["command"] for row in session.ledger if row["event"] == "result"][-1], "make pass | wc -l"
-        )
+        # What went into the pipe reached no reader, so it is no result.
+        results = [row["command"] for row in session.ledger if row["event"] == "result"]
+        self.assertEqual(results, ["make test", "make pass"])
 
     def test_permissions_stay_as_they_were(self):
         rules = {"approvals": {"mode": "manual", "timeout": 1, "deny": ["git status*"]}}
