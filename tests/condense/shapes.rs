@@ -318,3 +318,15 @@ fn each_commit_of_a_log_gets_one_line_and_keeps_its_body() {
     assert_holds(&text, &["1123456789 2026-10-28 22:54 Dev: Add lo\n    It was missing.\n2123456789 "]);
     assert_eq!(Run::new("git log -1", commit(1)).condensed(), None);
 }
+
+#[test]
+fn a_count_says_so_if_it_reaches_past_a_line_that_stays() {
+    let test = |name: &str| {
+        let subtests = lines(9, |n| format!("    --- PASS: {name}/{} (0.00s)", word(n)));
+        format!("--- PASS: {name} (0.00s)\n{subtests}")
+    };
+    let one = Run::new("go test -v", test("TestCart") + "PASS\n").text();
+    assert_holds(&one, &["[9 passing subtests hidden]"]);
+    let two = Run::new("go test -v", test("TestCart") + &test("TestTax") + "PASS\n").text();
+    assert_holds(&two, &["[18 passing subtests hidden, here and below]"]);
+}

@@ -38,6 +38,7 @@ struct Meeting {
     rule: usize,
     /// The row only goes with a match, as its heading does, and is not counted.
     is_companion: bool,
+    is_dropped: bool,
 }
 
 pub fn propose(rows: &[Row], active: &Active, call: &Call, out: &mut Proposals) {
@@ -105,7 +106,11 @@ fn meetings<'m>(rows: &[Row], active: &Active<'m>, out: &mut Proposals) -> (Vec<
             .find(row.text(), applies)
             .copied()
             .or_else(|| others.filter(|rule| applies(rule) && !only.is_match(row.text())));
-        met.push(rule.map(|rule| Meeting { rule, is_companion: false }));
+        met.push(rule.map(|rule| Meeting {
+            rule,
+            is_companion: false,
+            is_dropped: matches!(rules[rule].action, Action::Drop),
+        }));
         // The applier refuses this, and so `--why` can tell the author of a format what stood in its way.
         if has_layered
             && (row.is_exact() || row.protected || row.wanted)
@@ -158,7 +163,7 @@ fn add_companions(rows: &[Row], rules: &[Rule], met: &mut [Option<Meeting>]) {
             if (is_above && is_a_match)
                 || (may_head && under.all(|at| met[at].is_some_and(|meeting| meeting.rule == rule)))
             {
-                met[at] = Some(Meeting { rule, is_companion: true });
+                met[at] = Some(Meeting { rule, is_companion: true, is_dropped: false });
             }
         }
         below = Some(at);
@@ -196,7 +201,9 @@ impl Rule<'_> {
         }
         out.hide(kind, companions, Trace::Nothing);
         if matcher.is_none() {
-            let is_scattered = (group[0]..last).any(|at| met[at].is_none() && !rows[at].is_blank());
+            // A line of another fold may stay, or leave a note.
+            let goes = |at: usize| met[at].is_some_and(|it| it.is_dropped) || group.binary_search(&at).is_ok();
+            let is_scattered = (group[0]..last).any(|at| !goes(at) && !rows[at].is_blank());
             let note = fold.note.replace("{below}", if is_scattered { ", here and below" } else { "" });
             return out.hide(kind, matches, Trace::Count(note));
         }
