@@ -78,7 +78,7 @@ impl Place {
             let below_home = |folder: &&Path| !self.holds(&folder.to_string_lossy(), &self.home);
             let mut folders = Path::new(&self.cwd).ancestors().take_while(below_home).peekable();
             let cwd = folders.peek().copied();
-            folders.find(|folder| folder.join(".git").exists()).or(cwd).map(|folder| folder.to_string_lossy().into())
+            folders.find(|folder| Checkout::begins_at(folder)).or(cwd).map(|folder| folder.to_string_lossy().into())
         };
         self.project.get_or_init(find).as_deref()
     }

@@ -16,8 +16,14 @@ fn read(file: &Path) -> Option<String> {
 }
 
 impl Checkout {
+    /// Codex's sandbox can leave an empty `.git` in a folder that it may write to. That is no repository, for git either.
+    pub fn begins_at(folder: &Path) -> bool {
+        let git = folder.join(".git");
+        git.metadata().is_ok_and(|found| found.is_file() || git.join("HEAD").exists())
+    }
+
     pub fn around(folder: &Path) -> Option<Self> {
-        let root = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+        let root = folder.ancestors().find(|folder| Self::begins_at(folder))?;
         let git = root.join(".git");
         let linked = read(&git).and_then(|link| Some(root.join(link.trim().strip_prefix("gitdir: ")?)));
         Some(Self { root: root.to_owned(), own: linked.unwrap_or(git) })

@@ -139,7 +139,7 @@ fn a_program_is_known_by_its_other_names_and_shortened_options() {
 #[test]
 fn the_disk_tells_a_folder_from_a_file_a_branch_and_a_link() {
     let sandbox = Sandbox::new();
-    for path in ["project/src/a", "project/docs/a", "project/.git/refs/heads/docs", "notes/a"] {
+    for path in ["project/src/a", "project/docs/a", "project/.git/HEAD", "project/.git/refs/heads/docs", "notes/a"] {
         sandbox.write(path, "");
     }
     sandbox.bash("ln -s ../notes link").ok();

@@ -248,6 +248,8 @@ fn a_name_makes_a_cache_only_outside_a_repository_or_where_git_ignores_it() {
         sandbox.write(Path::new("project").join(name), "x");
     }
     sandbox.write("project/.venv/.gitignore", "*\n");
+    // An empty `.git` makes no repository.
+    fs::create_dir(sandbox.project.join("../loose/.git")).unwrap();
     sandbox.write(sandbox.outside("tmp/scratch"), "x");
     agent_runs(&sandbox, "rm -r node_modules .venv ../loose/build ../../tmp/scratch");
     assert_eq!(listed(&sandbox), [] as [Value; 0]);
