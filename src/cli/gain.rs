@@ -110,7 +110,9 @@ impl Args {
                 By::Day => &rows[rows.len().saturating_sub(14)..],
                 _ => &rows[..rows.len().min(if *by == By::Tool { 10 } else { 5 })],
             };
-            chart(title, shown, out)?;
+            if !shown.is_empty() {
+                chart(title, shown, out)?;
+            }
         }
         if !gain.raw.is_empty() {
             writeln!(out, "\n{DIM}Counted above, and never condensed:{DIM:#}")?;
