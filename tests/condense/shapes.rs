@@ -330,3 +330,13 @@ fn a_count_says_so_if_it_reaches_past_a_line_that_stays() {
     let two = Run::new("go test -v", test("TestCart") + &test("TestTax") + "PASS\n").text();
     assert_holds(&two, &["[18 passing subtests hidden, here and below]"]);
 }
+
+#[test]
+fn the_places_of_a_warning_add_up_to_their_count() {
+    let warning = |line: usize, column: usize| {
+        format!("src/a.c:{line}:{column}: warning: comparison of signed values [-Wsign]\n")
+    };
+    let output = lines(6, |n| warning(10 + n, 3).trim_end().to_owned()) + &warning(40, 3) + &warning(40, 9);
+    let text = Run::new("make", output).text();
+    assert_holds(&text, &["in 7 more places", "40 (2 places)"]);
+}

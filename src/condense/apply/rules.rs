@@ -123,10 +123,14 @@ pub fn may_hide(kind: Kind, row: &Row, trace: &Trace) -> Verdict {
 /// Whether the old text may be put in the new words. Either may be several lines.
 pub fn may_reword(kind: Kind, old: &str, new: &str) -> Verdict {
     let is_justified = match kind {
-        Kind::Escapes => (old.contains(['\x1b', '\r', '\x08']) || old.contains("^[")) && only_deletes(old, new),
+        Kind::Escapes => {
+            let has_escapes = old.contains(['\x1b', '\r', '\x08']) || old.contains("^[");
+            // A move of the cursor becomes a blank.
+            has_escapes && only_deletes(old, new.bytes().filter(|&byte| byte != b' ' && byte != b'\r'))
+        }
         Kind::Layout => holds_words(new, plain_words(old)),
-        Kind::Boilerplate => only_deletes(old, new) || holds_words(old, words_outside_notes(new)),
-        Kind::Frames => only_deletes(old, new),
+        Kind::Boilerplate => only_deletes(old, new.bytes()) || holds_words(old, words_outside_notes(new)),
+        Kind::Frames => only_deletes(old, new.bytes()),
         Kind::Excerpt | Kind::Cut => new.len() < old.len() && new.contains('['),
         // The format's author answers for the words, on lines that `may_touch` has allowed.
         Kind::Noise | Kind::Custom => true,
@@ -142,9 +146,9 @@ pub fn may_join(kind: Kind, displayed: &str, remaining: &str) -> Verdict {
     require(matches!(kind, Kind::Places | Kind::Merge) && holds_words(remaining, words), Refusal::Unproven)
 }
 
-fn only_deletes(old: &str, new: &str) -> bool {
+fn only_deletes(old: &str, mut new: impl Iterator<Item = u8>) -> bool {
     let mut rest = old.bytes();
-    new.bytes().filter(|&byte| byte != b'\r').all(|byte| rest.any(|other| other == byte))
+    new.all(|byte| rest.any(|other| other == byte))
 }
 
 fn holds_words<'t>(text: &str, mut words: impl Iterator<Item = &'t str>) -> bool {

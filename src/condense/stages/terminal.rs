@@ -75,8 +75,12 @@ impl Perform for Screen {
 
     fn csi_dispatch(&mut self, params: &Params, _: &[u8], _: bool, action: u8) {
         self.is_escaped = false;
-        if action == b'G' && params.iter().flatten().all(|&column| column <= 1) {
-            self.text.push('\r');
+        let is_first_column = params.iter().flatten().all(|&column| column <= 1);
+        match action {
+            b'G' if is_first_column => self.text.push('\r'),
+            // Some programs move the cursor to the right in place of printing the blanks between words.
+            b'C' | b'G' if !self.text.ends_with(' ') => self.text.push(' '),
+            _ => {}
         }
     }
 }
@@ -172,6 +176,11 @@ mod tests {
     #[test]
     fn colours_and_links_leave_their_text() {
         assert_eq!(without_colours("\x1b[1;31mred\x1b[0m\t\x1b]8;;file:///a\x1b\\é.rs\x1b]8;;\x07"), "red\té.rs");
+    }
+
+    #[test]
+    fn a_move_to_the_right_keeps_words_apart() {
+        assert_eq!(without_colours("no\x1b[1Csuch \x1b[4Cfile\x1b[40G3"), "no such file 3");
     }
 
     #[test]

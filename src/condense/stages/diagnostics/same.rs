@@ -101,8 +101,10 @@ fn places(rows: &[Row], group: &Group) -> Vec<Draft> {
     let what = if group.first.is_error { "error" } else { "warning" };
     let mut drafts = vec![Draft::note(format!("[the same {what} in {} more places:]", group.others.len()))];
     for (path, findings) in gather(group.others.iter().map(|finding| (finding.place.path, finding))) {
-        let mut lines: Vec<&str> = findings.iter().map(|finding| finding.place.line).collect();
-        lines.dedup();
+        let mut lines = Vec::new();
+        for (line, same) in gather(findings.iter().map(|finding| (finding.place.line, ()))) {
+            lines.push(if same.len() == 1 { line.to_owned() } else { format!("{line} ({} places)", same.len()) });
+        }
         let heads = findings
             .iter()
             .flat_map(|finding| finding.rows_of(&[Part::Head]))
