@@ -121,6 +121,9 @@ impl<'t> Walk<'t> {
         }
         let supply = match wrapper.appends_input {
             _ if invocation.output.listed => Some(invocation.output.clone()),
+            _ if !wrapped.listed_input.is_empty() => {
+                Some(Input { text: Some(wrapped.listed_input.join("\n").into()), ..Input::default() })
+            }
             true => Some(std::mem::take(&mut inner.input)),
             false => None,
         };
@@ -130,7 +133,7 @@ impl<'t> Walk<'t> {
         }
         for command in &wrapped.commands {
             // Assignments that a wrapper such as `env` was given count like the line's own.
-            let own = fields.iter().take(if wrapped.embedded.is_empty() { fields.len() - command.len() } else { 0 });
+            let own = fields.iter().take(if wrapped.embedded.is_empty() { wrapped.own_end } else { 0 });
             for (name, value) in own.filter_map(|field| shell::split_assignment(&field.text)).take(MOST_WORDS) {
                 self.assigned.push((name.to_owned(), value.to_owned()));
                 self.scopes.declare(inner.scope, name, vec![value.to_owned()], true);

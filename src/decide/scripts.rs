@@ -102,11 +102,12 @@ fn package_script(scripts: &Scripts, arguments: &Arguments, at: &Surroundings) -
         return None;
     }
     let mut operands = arguments.texts(&arguments.operands);
-    let first = operands.next()?;
-    let name = if is_one_of(scripts.after.as_ref(), first) {
-        operands.next()?
-    } else {
-        scripts.aliases.get(first).map_or(first, String::as_str)
+    let name = match &scripts.option {
+        Some(option) => arguments.values(option).last()?,
+        None => match operands.next()? {
+            first if is_one_of(scripts.after.as_ref(), first) => operands.next()?,
+            first => scripts.aliases.get(first).map_or(first, String::as_str),
+        },
     };
     let folder = scripts.chdir.iter().flat_map(|options| arguments.values(options)).last().unwrap_or(".");
     Some(Origin::Package {

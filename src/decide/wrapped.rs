@@ -22,6 +22,8 @@ pub struct Wrapped {
     /// The words of the commands that stand among its own arguments.
     pub embedded: Vec<Range<usize>>,
     pub placeholder: Option<String>,
+    /// The words of its input, if they stand among its arguments.
+    pub listed_input: Vec<String>,
     /// The variables that its command does not get.
     pub unset: Vec<String>,
     pub clears: bool,
@@ -30,7 +32,7 @@ pub struct Wrapped {
     /// The index of the word that names the file that a shell runs.
     pub file: Option<usize>,
     /// The index of the first word that is not the wrapper's own.
-    own_end: usize,
+    pub own_end: usize,
 }
 
 /// Whether the proxy may stand in front of a command for the sake of those that it starts.
@@ -51,13 +53,19 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
     if has(&wrapper.unless) {
         return None;
     }
-    let rest = fields.get(start..).unwrap_or_default();
     let mut wrapped = Wrapped { own_end: start, clears: has(&wrapper.clears), ..Wrapped::default() };
+    let mut lists =
+        fields.get(start..).unwrap_or_default().split(|it| is_one_of(wrapper.lists_input.as_ref(), &it.text));
+    let rest = lists.next().unwrap_or_default();
+    wrapped.listed_input = lists.flatten().map(|field| field.text.clone()).collect();
+    let mut named_program = None;
     for Opt { name, value, word } in &options {
         if is_one_of(wrapper.chdir.as_ref(), name) {
             wrapped.folder.clone_from(value);
         } else if is_one_of(wrapper.unsets.as_ref(), name) {
             wrapped.unset.extend(value.clone());
+        } else if is_one_of(wrapper.program.as_ref(), name) {
+            named_program = value.clone().filter(|value| !value.is_empty()).map(Field::of);
         } else if is_one_of(wrapper.placeholder.as_ref(), name) {
             wrapped.placeholder = value.clone().filter(|value| !value.is_empty());
         } else if wrapper.runs != Runs::Shell && is_one_of(wrapper.script.as_ref(), name) {
@@ -66,6 +74,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         }
     }
     let reads_input = rest.first().is_none_or(|first| ["-", "/dev/stdin"].contains(&first.text.as_str()));
+    let is_one_string = matches!(rest, [only] if only.text.contains(char::is_whitespace));
     match wrapper.runs {
         Runs::Nothing => {}
         _ if wrapper.proxy && matched.last_word == 0 && rest.first().is_some_and(|word| is_own_word(&word.text)) => {}
@@ -98,9 +107,16 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         }
         Runs::Line if rest.is_empty() => wrapped.runs_input = true,
         Runs::Line => wrapped.add_script(wrapper, rest),
-        // Some proxies take the whole command as one string.
-        Runs::Command if wrapper.proxy && rest.len() == 1 && rest[0].text.contains(char::is_whitespace) => {
+        // These may be given the whole command as one string.
+        Runs::Command if is_one_string && (wrapper.proxy || wrapper.lists_input.is_some()) => {
             wrapped.add_script(wrapper, rest);
+        }
+        // With no command, each word of the input is a line.
+        Runs::Command if rest.is_empty() && !wrapped.listed_input.is_empty() => {
+            wrapped.scripts = std::mem::take(&mut wrapped.listed_input);
+        }
+        Runs::Command if named_program.is_some() => {
+            wrapped.commands.push(named_program.into_iter().chain(rest.iter().cloned()).collect());
         }
         Runs::Command => {
             let program = rest.first().map_or("", |first| program_name(&first.text));
@@ -169,9 +185,8 @@ impl Wrapped {
 fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>, usize) {
     let takes_value = |name: &str| {
         let script = wrapper.script.as_ref().filter(|_| wrapper.runs != Runs::Shell);
-        [wrapper.values.as_ref(), wrapper.chdir.as_ref(), wrapper.placeholder.as_ref(), wrapper.unsets.as_ref(), script]
-            .into_iter()
-            .any(|glob| is_one_of(glob, name))
+        let others = [&wrapper.values, &wrapper.chdir, &wrapper.placeholder, &wrapper.unsets, &wrapper.program];
+        is_one_of(script, name) || others.into_iter().any(|glob| is_one_of(glob.as_ref(), name))
     };
     let interprets = matches!(wrapper.runs, Runs::Shell | Runs::Code);
     let is_of_windows = wrapper.dialect != Dialect::Bash;
@@ -202,6 +217,10 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
         } else if operands > 0 {
             operands -= 1;
             index += 1;
+            // The options that follow are those of the program that has been named.
+            if operands == 0 && options.iter().any(|option| is_one_of(wrapper.program.as_ref(), &option.name)) {
+                break;
+            }
         } else {
             break;
         }

@@ -97,6 +97,8 @@ pub struct Scripts {
     pub key: String,
     /// Subcommands after which the script's name comes. Any other subcommand may be such a name itself.
     pub after: Option<Glob>,
+    /// The option whose value is the script's name, for a tool that takes it in no other way.
+    pub option: Option<Glob>,
     /// Subcommands that stand for a script of another name.
     #[serde(default)]
     pub aliases: BTreeMap<String, String>,

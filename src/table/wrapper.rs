@@ -36,6 +36,8 @@ pub struct Wrapper {
     pub operands: usize,
     /// The own option that introduces the command, as `-m` does.
     pub via: Option<Glob>,
+    /// The own option whose value is the program. The words after its own are then only arguments.
+    pub program: Option<Glob>,
     /// A word anywhere that introduces a command, and the word that ends it.
     pub after: Option<Glob>,
     pub until: Option<Glob>,
@@ -63,6 +65,8 @@ pub struct Wrapper {
     /// The words of its input, or the paths that it lists, become the command's last arguments.
     #[serde(default)]
     pub appends_input: bool,
+    /// A word after which the line itself lists that input.
+    pub lists_input: Option<Glob>,
     /// It condenses output itself.
     #[serde(default)]
     pub proxy: bool,

@@ -92,6 +92,7 @@ fn a_script_on_the_disk_meets_only_the_rules_that_block_and_only_where_it_is_see
         "./dev other",
         "./tidy.sh ~",
         "cd src; yarn release",
+        "node --run ship",
     ];
     assert_verdicts(&sandbox, "block", &blocked);
     let passing = [
@@ -101,6 +102,7 @@ fn a_script_on_the_disk_meets_only_the_rules_that_block_and_only_where_it_is_see
         "./dev",
         "cat ship.sh",
         "npm run clean",
+        "node ship",
         "ssh host ./ship.sh",
         "cp a ship.sh; ./ship.sh",
     ];
