@@ -42,6 +42,8 @@ pub struct Lists {
     pub message_lines: Vec<String>,
     pub comparison_lines: Vec<String>,
     pub assertion_words: Vec<String>,
+    /// Lines of a report under which stands what the test printed.
+    pub output_titles: Vec<String>,
     /// What stands before a step's exit status, and lines that say without one that a step failed.
     pub exit_phrases: Vec<String>,
     pub failing_exits: Vec<String>,
@@ -85,6 +87,7 @@ impl Lists {
         self.message_lines.extend_from_slice(&more.message_lines);
         self.comparison_lines.extend_from_slice(&more.comparison_lines);
         self.assertion_words.extend_from_slice(&more.assertion_words);
+        self.output_titles.extend_from_slice(&more.output_titles);
         self.exit_phrases.extend_from_slice(&more.exit_phrases);
         self.failing_exits.extend_from_slice(&more.failing_exits);
         self.status_lines.extend_from_slice(&more.status_lines);

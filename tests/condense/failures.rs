@@ -264,3 +264,67 @@ fn a_failed_output_of_under_four_budgets_is_a_log_only_if_it_tells_of_a_failing_
     assert_holds(&text, &[last_words]);
     assert_within(&text, 2200);
 }
+
+/// pytest's report of this many failures, each with the lines that `body` gives for its number.
+fn pytest_failures(count: usize, title: impl Fn(usize) -> String, body: impl Fn(usize) -> String) -> String {
+    let reports = lines(count, |n| format!("{0} {1} {0}\n{2}", "_".repeat(30), title(n), body(n)));
+    failed("pytest -q", &format!("{0} FAILURES {0}\n{reports}{count} failed in 1.61s\n", "=".repeat(35)))
+}
+
+#[test]
+fn what_only_one_of_many_tests_with_the_same_error_printed_stays() {
+    let body = |n: usize| {
+        let printed = if n == 41 { "No space left on device" } else { "unknown option --fast" };
+        let title = format!("{0} Captured stderr call {0}", "-".repeat(29));
+        format!("lib.py:3: in run\n    run_tool()\nE   ToolError: it ended badly\n{title}\n{printed}")
+    };
+    let text = pytest_failures(60, |n| format!("test_{}", word(n)), body);
+    assert_holds(&text, &["60 with ToolError", &format!("test_{} printed:]\nNo space left on device\n", word(41))]);
+    assert_eq!(text.matches("unknown option").count(), 1, "{text}");
+}
+
+#[test]
+fn the_odd_case_of_a_test_with_parameters_is_a_cause_of_its_own() {
+    let body = |n: usize| format!("test_a.py:5: in test_p\nE   assert {} == 200", if n == 191 { 500 } else { 401 });
+    let text = pytest_failures(300, |n| format!("test_p[{n}]"), body);
+    assert_holds(&text, &["299 with assert 401 == 200", "1 with assert 500 == 200", "_ test_p[191] _"]);
+}
+
+#[test]
+fn errors_that_the_tool_has_cut_short_are_alike_and_never_the_same() {
+    let row = |n: usize| {
+        format!("FAILED a.py::test_{} - AttributeError: 'S' has no {}...", word(n), &"attribute"[..4 + n % 3])
+    };
+    let text = failed(
+        "pytest -q --tb=no",
+        &format!("== short test summary info ==\n{}150 failed in 0.15s\n", lines(150, row)),
+    );
+    assert_holds(&text, &["150 with an error like AttributeError"]);
+}
+
+#[test]
+fn a_failure_that_a_summary_reports_again_is_counted_once() {
+    let report = |n: usize| {
+        let error = if n == 7 {
+            "RangeError [ERR_RANGE]: values differ:\n  1809 !== 1799"
+        } else {
+            "TypeError [Error]: no cart"
+        };
+        format!("✖ adds {} (0.{n}ms)\n  {error}\n      at TestContext.<anonymous> (/app/a.test.js:{n}:24)\n", word(n))
+    };
+    let summary = lines(60, |n| format!("test at a.test.js:{n}:1\n{}", report(n)));
+    let output = format!("{}ℹ tests 60\nℹ pass 0\nℹ fail 60\n\n✖ failing tests:\n\n{summary}", lines(60, report));
+    let causes =
+        ["  59 with TypeError [Error]: no cart (", "  1 with RangeError [ERR_RANGE]: values differ: 1809 !== 1799 ("];
+    let text = failed("node --test", &output);
+    assert_holds(&text, &causes);
+    assert!(!text.contains("with an error like"), "{text}");
+}
+
+#[test]
+fn in_a_failed_log_that_repeats_itself_a_line_of_other_words_stays_though_it_sounds_calm() {
+    let clean_up = lines(300, |n| format!("rm: cannot remove tmp/{}: busy", word(n % 37)));
+    let cause = "your lockfile wants bcmath, which is absent\n";
+    let text = failed("./ci.sh", &format!("{}{cause}{}{clean_up}", chatter(1200), chatter(200)));
+    assert_holds(&text, &[cause]);
+}

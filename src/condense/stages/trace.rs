@@ -85,7 +85,8 @@ fn one_line_frame(text: &str, indent: usize, call: &Call) -> Option<Origin> {
         let loaded = called.split_once("//").filter(|(loader, _)| !loader.contains(['(', ':']));
         return Some(origin(called, loaded.map_or("", |(_, symbol)| symbol), call));
     }
-    let node = text.ends_with(')') && indent > 0 && contains_any(text, &[" (node:", " (file://"]);
+    let is_called = text.ends_with(')') && contains_any(text, &[" (node:", " (file://"]);
+    let node = indent > 0 && (is_called || (text.starts_with("node:") && ends_in_line(text)));
     let (place, rest) = text.split_once(':')?;
     let (number, after) = split_number(rest);
     let ruby = !number.is_empty() && after.starts_with(":in ") && after.ends_with('\'') && !after.contains("': ");

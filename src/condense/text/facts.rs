@@ -11,6 +11,8 @@ use crate::table::{Lists, Table};
 const MOST_BYTES: usize = 1000;
 /// A record's time or level stands this near its start.
 const STAMP_WITHIN: usize = 56;
+/// A word as short as `km/h` after a figure is its unit.
+const LONGEST_UNIT: usize = 4;
 const JSON_RECORD_KEYS: [&str; 5] = ["\"level\":", "\"msg\":", "\"severity\":", "\"lvl\":", "\"@timestamp\":"];
 
 /// How much a line sounds like trouble. It only ever argues for keeping a line.
@@ -152,10 +154,17 @@ fn exit_status<'t>(text: &'t str, vocabulary: &Vocabulary) -> Option<&'t str> {
     })
 }
 
-/// As in `java.io.IOException: no disk`, perhaps after a place or a tool's name.
+/// As in `java.io.IOException: no disk`, perhaps after a place or a tool's name, or as in `TypeError [ERR_URL]: bad`.
 fn begins_with_thrown(text: &str, vocabulary: &Vocabulary) -> bool {
+    if text.split_once(" [").is_some_and(|(name, code)| code.contains("]: ") && is_one_thrown(name, vocabulary)) {
+        return true;
+    }
     let labels = text.split_ascii_whitespace().take(2).map_while(|word| word.strip_suffix(':'));
     labels.map(|label| label.split('[').next().unwrap_or(label)).any(|name| vocabulary.is_thrown(name))
+}
+
+fn is_one_thrown(name: &str, vocabulary: &Vocabulary) -> bool {
+    !name.contains(' ') && vocabulary.is_thrown(name)
 }
 
 /// Whether words follow a time of day. With only figures after it, or with delimiters, the line is a row of data.
@@ -168,13 +177,17 @@ fn is_timed_message(text: &str) -> bool {
     if is_delimited(text) {
         return false;
     }
-    let (mut words, mut figures) = (0, 0);
+    let (mut words, mut figures, mut follows_a_figure) = (0, 0, false);
     for item in text[clock..].split_ascii_whitespace().skip(1) {
-        if item.starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+        let value = item.split_once('=').map_or(item, |(_, value)| value);
+        let is_a_figure = value.starts_with(|first: char| first.is_ascii_digit() || first == '-');
+        let is_a_unit = follows_a_figure && item.len() <= LONGEST_UNIT;
+        if is_a_figure {
             figures += 1;
-        } else {
+        } else if !is_a_unit {
             words += 1;
         }
+        follows_a_figure = is_a_figure && item != "-";
     }
     words >= 3 || words > figures
 }
@@ -191,6 +204,8 @@ mod tests {
     #[test]
     fn trouble_is_heard_in_whole_words() {
         assert_eq!(alarm("KeyError: 'CH'"), Alarm::Error);
+        assert_eq!(alarm("Could not find rake"), Alarm::Error);
+        assert_eq!(alarm("it could help"), Alarm::None);
         assert_eq!(alarm("WARN slow query"), Alarm::Warning);
         assert_eq!(alarm("test_error_handling ... ok"), Alarm::None);
         assert_eq!(alarm("dist/error.js error-page.css"), Alarm::None);
@@ -234,6 +249,8 @@ mod tests {
     fn a_record_has_a_level_in_any_language_or_a_message_and_data_has_neither() {
         assert!(facts("08:00:07 错误 包裹 910741").is_error() && facts("08:00:07 FEHLER Paket 7").is_error());
         assert!(facts("08:00:07 moved the parcel").is_record);
-        assert!(!facts("2026-04-01 08:00:00   4.27    40").is_record);
+        for figures in ["  4.27    40", "19.7 °C  1000 hPa  29 km/h", "Berlin  29.75 kWh", "temp=14.8C hum=70%"] {
+            assert!(!facts(&format!("2026-04-01 08:00:00 {figures}")).is_record, "{figures}");
+        }
     }
 }

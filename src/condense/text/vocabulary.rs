@@ -54,7 +54,7 @@ impl<'a> Vocabulary<'a> {
         let bytes = text.as_bytes();
         for word in words(bytes, bytes.len()) {
             let (before, after) = (&bytes[..word.start], &bytes[word.end..]);
-            if let Some(alarm) = self.alarms.meaning(&bytes[word])
+            if let Some(alarm) = self.alarms.meaning(&bytes[word], after)
                 && alarm > worst
                 && !is_denied(before, after)
                 && !is_in_a_name(before, after)
@@ -74,7 +74,7 @@ impl<'a> Vocabulary<'a> {
             let is_in_capitals = bytes.get(word.start + 1).is_some_and(u8::is_ascii_uppercase);
             let is_marked = is_in_capitals || matches!(before.last(), Some(b'[' | b'=' | b'"'));
             if is_marked
-                && let Some(level) = self.levels.meaning(&bytes[word.clone()])
+                && let Some(level) = self.levels.meaning(&bytes[word.clone()], after)
                 && !is_denied(before, after)
             {
                 return Some((level, word.start));
@@ -113,12 +113,19 @@ fn is_denied(before: &[u8], after: &[u8]) -> bool {
 
 /// Words, each with what it means.
 struct WordList<'a, T> {
-    whole: Vec<(&'a str, T)>,
+    whole: Vec<Phrase<'a, T>>,
     /// For each pair of first letters, the lengths that a whole word may have, as bits. Few words get past this.
     lengths: [u16; PAIRS],
     endings: Vec<(&'a str, T)>,
     /// Entries that are not ASCII, which the search for words does not find.
     other_scripts: Vec<(&'a str, T)>,
+}
+
+struct Phrase<'a, T> {
+    first_word: &'a [u8],
+    /// Empty for a single word.
+    rest: &'a [u8],
+    meaning: T,
 }
 
 impl<'a, T: Copy> WordList<'a, T> {
@@ -129,8 +136,9 @@ impl<'a, T: Copy> WordList<'a, T> {
                 if let Some(ending) = entry.strip_prefix('*') {
                     all.endings.push((ending, meaning));
                 } else if entry.is_ascii() {
-                    all.lengths[pair(entry.as_bytes())] |= 1 << (entry.len() % 16);
-                    all.whole.push((entry, meaning));
+                    let (first_word, rest) = entry.as_bytes().split_at(entry.find([' ', '\'']).unwrap_or(entry.len()));
+                    all.lengths[pair(first_word)] |= 1 << (first_word.len() % 16);
+                    all.whole.push(Phrase { first_word, rest, meaning });
                 } else {
                     all.other_scripts.push((entry, meaning));
                 }
@@ -140,7 +148,7 @@ impl<'a, T: Copy> WordList<'a, T> {
     }
 
     #[inline]
-    fn meaning(&self, word: &[u8]) -> Option<T> {
+    fn meaning(&self, word: &[u8], after: &[u8]) -> Option<T> {
         if word.first()?.is_ascii_uppercase() {
             let mut endings = self.endings.iter().filter(|(ending, _)| ending.as_bytes().last() == word.last());
             if let Some((_, meaning)) = endings.find(|(ending, _)| word.ends_with(ending.as_bytes())) {
@@ -150,7 +158,11 @@ impl<'a, T: Copy> WordList<'a, T> {
         if self.lengths[pair(word)] >> (word.len() % 16) & 1 == 0 {
             return None;
         }
-        self.whole.iter().find(|(entry, _)| entry.as_bytes().eq_ignore_ascii_case(word)).map(|(_, meaning)| *meaning)
+        let phrase = self.whole.iter().find(|Phrase { first_word, rest, .. }| {
+            first_word.eq_ignore_ascii_case(word)
+                && after.get(..rest.len()).is_some_and(|it| it.eq_ignore_ascii_case(rest))
+        })?;
+        Some(phrase.meaning)
     }
 }
 

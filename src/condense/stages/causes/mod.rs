@@ -54,7 +54,8 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     }
     let mut room = if call.reading == Reading::Log { call.budget / 4 } else { call.budget * 3 / 5 };
     for group in groups.iter().filter(|group| group.reports.len() > 1) {
-        let with = write::followers(group, &mut room);
+        let mut with = write::followers(group, &mut room);
+        with.extend(write::other_output(rows, group, call));
         let others = group.reports[1..].iter().flat_map(|report| report.rows.clone()).collect();
         out.edit(Kind::Merge, Change::Join { into: group.reports[0].rows.clone(), rows: others, with });
     }
@@ -85,10 +86,12 @@ fn is_a_report(rows: &[Row], piece: &Range<usize>, call: &Call) -> bool {
     is_titled && is_whole && has_a_body && has_ended && !rows[piece.clone()].iter().any(|row| row.wanted)
 }
 
-/// Puts each report in one group: with the cases of its test, with the same error, with a like error, or alone.
+/// Puts each report in one group: with many of the same error, with the cases of its test, with a few of the same
+/// error, with a like error, or alone.
 fn groups<'g, 'r>(rows: &[Row], reports: &'g [Report<'r>], is_over: bool) -> Vec<Group<'g, 'r>> {
     let mut groups = Vec::new();
     let mut left: Vec<&Report> = reports.iter().collect();
+    take_groups(rows, &mut left, &mut groups, |report| Some(report.cause), |same| same.len() >= MANY);
     let by_test = |report: &Report<'r>| Some((report.test()?, report.place.clone()?, report.likeness()));
     take_groups(rows, &mut left, &mut groups, by_test, |same| same.len() >= LEAST_SAME && are_short(same));
     take_groups(
@@ -146,12 +149,12 @@ fn roll_call(rows: &[Row], reports: &[Report], joined: &[&Report], call: &Call) 
     for word in reports.iter().flat_map(|report| name_words(report.name)) {
         *uses.entry(word).or_default() += 1;
     }
-    // A name is found by its rarest word. A word that every title has is the tool's, and no part of a name.
+    // A name is found by its rarest word. A word that nearly every title has is the tool's, and no part of a name.
     let mut by_rarest = FxHashMap::<&str, Vec<Vec<&str>>>::default();
     for report in joined {
         let words = name_words(report.name)
             .enumerate()
-            .filter(|(at, word)| uses[word] < reports.len() && !(*at == 0 && is_number(word)));
+            .filter(|(at, word)| uses[word] * 10 <= reports.len() * 9 && !(*at == 0 && is_number(word)));
         let words: Vec<&str> = words.map(|(_, word)| word).collect();
         if let Some(rarest) = words.iter().min_by_key(|word| uses[*word]) {
             by_rarest.entry(rarest).or_default().push(words.clone());

@@ -7,10 +7,14 @@ use crate::condense::call::Call;
 use crate::condense::origin::is_foreign;
 use crate::condense::text::facts::{Alarm, Role};
 use crate::condense::text::template::gist_of;
-use crate::condense::text::{hash, is_path, split_number};
+use crate::condense::text::{hash, is_number, is_path, split_number, squeeze};
+use crate::table::is_listed;
 
 /// What tools draw around the title of a report.
-const DECORATION: [char; 10] = [' ', '_', '-', '=', '●', '✖', '✗', '✘', '─', ':'];
+const DECORATION: [char; 11] = [' ', '_', '-', '=', '#', '●', '✖', '✗', '✘', '─', ':'];
+const CUT_SHORT: &str = "...";
+/// A line of no more words than this that ends in a line and a column says nothing but where.
+const WORDS_OF_A_PLACE: usize = 3;
 
 pub struct Report<'r> {
     pub rows: Range<usize>,
@@ -20,6 +24,8 @@ pub struct Report<'r> {
     /// The part of the message that names the error.
     pub error: &'r str,
     pub place: Option<String>,
+    /// The rows of what the test printed, where the tool sets that apart from the message.
+    pub printed: Vec<usize>,
     /// The error is an assertion, whose values tell it from another.
     pub asserts: bool,
     /// The message names an error or a place. Otherwise it may be anything that a test printed.
@@ -33,7 +39,10 @@ impl<'r> Report<'r> {
         let lines: Vec<&Row> = all[rows.clone()].iter().filter(|row| row.is_a_line() && !row.is_blank()).collect();
         let title = all[rows.start].text();
         let place = lines.iter().filter_map(|row| place_in(row.text())).find(|place| !is_foreign(place, call));
-        Self::new(rows, title.trim_matches(DECORATION), message(&lines, call), place, call)
+        let is_a_title = |&at: &usize| is_listed(&call.lists().output_titles, all[at].text().trim_ascii_start());
+        let below_a_title = rows.clone().skip_while(|at| !is_a_title(at));
+        let printed = below_a_title.filter(|at| !is_a_title(at) && all[*at].is_a_line()).collect();
+        Self { printed, ..Self::new(rows, title.trim_matches(DECORATION), message(&lines, call), place, call) }
     }
 
     /// A runner that was asked for no reports gives a line such as `FAILED t.py::test_a - KeyError: 1`.
@@ -56,18 +65,32 @@ impl<'r> Report<'r> {
         let is_telling = alarming.is_some() || has_an_assertion || place.is_some();
         let lead = if has_an_assertion { message[0] } else { alarming.unwrap_or(&message[0]) }.trim_ascii();
         let (error, cause) = match root {
+            // Errors that the tool has cut short may differ in what is missing.
+            _ if lead.ends_with(CUT_SHORT) && rows.len() == 1 => (lead, hash(name)),
             Some(error) if has_an_assertion => (*error, hash(error)),
             Some(error) => (*error, hash(&message)),
             // A bare assertion means something else in each place.
             None if has_an_assertion => (lead, hash((&message, &place))),
             None => (lead, hash(&message)),
         };
-        Self { rows, name, message, error, place, asserts: root.is_none() && has_an_assertion, is_telling, cause }
+        let asserts = root.is_none() && has_an_assertion;
+        Self { rows, name, message, error, place, printed: Vec::new(), asserts, is_telling, cause }
+    }
+
+    /// The error, and the rest of the message too where the error only introduces that.
+    pub fn headline(&self) -> String {
+        if !self.error.ends_with(':') && !self.error.ends_with("|-") {
+            return self.error.to_owned();
+        }
+        let below = self.message.iter().skip_while(|line| !line.contains(self.error)).skip(1);
+        squeeze(&[self.error].iter().chain(below).copied().collect::<Vec<_>>().join(" "))
     }
 
     /// The same for errors that differ only in quoted values, names and numbers.
     pub fn likeness(&self) -> u64 {
-        let unquoted: Vec<&str> = self.error.split(['\'', '"', '`']).step_by(2).collect();
+        let cut_short = self.error.strip_suffix(CUT_SHORT).and_then(|error| error.rsplit_once(' '));
+        let whole_words = cut_short.map_or(self.error, |(words, _)| words);
+        let unquoted: Vec<&str> = whole_words.split(['\'', '"', '`']).step_by(2).collect();
         hash((self.asserts, gist_of(&unquoted.join(" "))))
     }
 
@@ -113,7 +136,8 @@ fn thrown_in<'t>(text: &'t str, call: &Call) -> Option<&'t str> {
     let mut start = 0;
     for piece in text.split_inclusive([' ', ':', '(', '<']) {
         let name = piece.trim_end_matches([':', '(']);
-        if call.vocabulary.is_thrown(name) {
+        let has_a_code = text[start + piece.len()..].starts_with('[');
+        if call.vocabulary.is_thrown(if has_a_code { name.trim_ascii_end() } else { name }) {
             let rest = text[start..].trim_ascii_end();
             return Some(if piece.ends_with('(') { rest.rfind(')').map_or(rest, |end| &rest[..=end]) } else { rest });
         }
@@ -152,7 +176,15 @@ fn is_only_a_place(text: &str) -> bool {
     let last_word = text.rsplit([' ', '(']).next().unwrap_or_default();
     let is_a_frame =
         text.starts_with("at ") || text.starts_with("File \"") || (as_place(text).is_some() && text.contains("in "));
-    is_source || is_a_frame || (as_place(last_word).is_some() && (last_word.contains('/') || last_word.ends_with(':')))
+    let ends_in_a_path = as_place(last_word).is_some() && (last_word.contains('/') || last_word.ends_with(':'));
+    let is_short = text.split_ascii_whitespace().count() <= WORDS_OF_A_PLACE;
+    is_source || is_a_frame || ends_in_a_path || (is_short && ends_in_a_column(last_word))
+}
+
+/// As in `'a.test.js:2:22'`, and unlike a time of day.
+fn ends_in_a_column(word: &str) -> bool {
+    let parts: Vec<&str> = word.trim_end_matches(['\'', ')']).rsplitn(3, ':').collect();
+    matches!(parts[..], [column, line, file] if is_number(column) && is_number(line) && file.ends_with(char::is_alphabetic))
 }
 
 /// The rest of a line such as `a_test.go:9: no disk`.

@@ -4,7 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Group;
 use super::report::Report;
+use crate::condense::apply::Row;
+use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Mark, Rank, Unit};
+use crate::condense::text::template::gist_of;
 use crate::condense::text::tokens::estimate_tokens;
 use crate::condense::text::{abridge, fill_count, gather, plain_words};
 
@@ -13,6 +16,8 @@ const LONGEST_QUOTE: usize = 160;
 const LINE_WIDTH: usize = 110;
 /// Of a list that has no room, this many are named.
 const FIRST_FEW: usize = 5;
+/// How many lines are given of what only some tests of a group printed, the most alarming first.
+const MOST_PRINTED: usize = 8;
 /// A word is usual in a group's errors if no more than one in this many lacks it.
 const ODD_PART: usize = 10;
 
@@ -30,7 +35,7 @@ pub fn overview(groups: &[Group], up_to: Option<u64>) -> Vec<Draft> {
         let with = if group.is_one_error { "with" } else { "with an error like" };
         let at = if *count == 1 { "at" } else { "first at" };
         let place = first.place.as_ref().map(|place| format!(" ({at} {place})")).unwrap_or_default();
-        lines.push(format!("  {count} {with} {}{place}", abridge(first.error, LONGEST_QUOTE)));
+        lines.push(format!("  {count} {with} {}{place}", abridge(&first.headline(), LONGEST_QUOTE)));
     }
     let others: usize = by_count.iter().skip(MOST_CAUSES).map(|(count, _)| count).sum();
     if others > 0 {
@@ -40,10 +45,11 @@ pub fn overview(groups: &[Group], up_to: Option<u64>) -> Vec<Draft> {
     vec![Draft { mark, ..Draft::note(lines.join("\n")) }]
 }
 
-/// A retry of a test is not another failure, but each occurrence of an error that names no test is.
+/// A second report of a test, in a retry or a summary, is not another failure. A title that recurs more often than that
+/// names no test, and each occurrence counts.
 fn count(group: &Group) -> usize {
     match group.reports.iter().map(|report| report.name).collect::<FxHashSet<_>>().len() {
-        1 => group.reports.len(),
+        1 if group.reports.len() > 2 => group.reports.len(),
         names => names,
     }
 }
@@ -53,7 +59,7 @@ pub fn followers(group: &Group, room: &mut usize) -> Vec<Draft> {
     let first = group.reports[0];
     let distinct = gather(group.reports.iter().map(|report| ((report.name, report.cause), *report)));
     let others: Vec<&Report> = distinct[1..].iter().map(|(_, tries)| tries[0]).collect();
-    let error = abridge(first.error, LONGEST_QUOTE);
+    let error = abridge(&first.headline(), LONGEST_QUOTE);
     if others.is_empty() {
         let note = fill_count("[this is reported {n} more time{s}: ", group.reports.len() as u64 - 1);
         return vec![Draft::note(format!("{note}{error}]")).ranked(Rank::Outline).within(&Unit::new(0))];
@@ -70,6 +76,31 @@ pub fn followers(group: &Group, room: &mut usize) -> Vec<Draft> {
     let heading = Unit::new(0);
     let mut drafts = vec![Draft::note(lead).ranked(Rank::Outline).within(&heading)];
     drafts.extend(list.into_iter().map(|draft| draft.within(&Unit::under(Some(&heading), Unit::LATE / 2))));
+    drafts
+}
+
+/// What the other tests of a group printed and the first did not, since behind one error there may be several causes.
+pub fn other_output(rows: &[Row], group: &Group, call: &Call) -> Vec<Draft> {
+    let mut seen: FxHashSet<u64> = group.reports[0].printed.iter().map(|&at| gist_of(rows[at].text())).collect();
+    let mut news = Vec::new();
+    for report in &group.reports[1..] {
+        let lines = report.printed.iter().filter(|&&at| !rows[at].is_blank() && seen.insert(gist_of(rows[at].text())));
+        news.extend(lines.map(|&at| (report.name, at)));
+    }
+    let left_out = news.len().saturating_sub(MOST_PRINTED);
+    news.sort_by_key(|&(_, at)| std::cmp::Reverse(rows[at].facts(call).alarm));
+    news.truncate(MOST_PRINTED);
+    news.sort_by_key(|&(_, at)| at);
+    let mut drafts = Vec::new();
+    for (name, lines) in gather(news) {
+        let unit = Unit::new(0);
+        let title = format!("[unlike the first, {} printed:]", abridge(name, LONGEST_QUOTE));
+        drafts.push(Draft::note(title).ranked(Rank::Unusual).within(&unit));
+        drafts.extend(lines.into_iter().map(|at| Draft::new(rows[at].untrimmed(), [at]).within(&unit)));
+    }
+    if left_out > 0 {
+        drafts.push(Draft::note("[what else these tests printed is hidden]"));
+    }
     drafts
 }
 

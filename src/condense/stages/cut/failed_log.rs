@@ -9,6 +9,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claims::{Claim, Ground, inward};
+use super::rare::rare_rows;
 use crate::condense::apply::{Row, pieces};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Rank};
@@ -36,6 +37,8 @@ const EXIT: Reach = Reach { first: 0, step: 20, context_step: 60, before: 1, aft
 const FAILED_TEST: Reach = Reach { first: 0, step: 8, context_step: 60, before: 5, after: 3, far: 0 };
 const REPORT: Reach = Reach { first: 20, step: 15, context_step: 60, before: 4, after: 3, far: 1 };
 const ERROR: Reach = Reach { first: 150, step: 25, context_step: 40, before: 6, after: 5, far: 15 };
+/// A line of words that no other has, in a log that otherwise repeats itself.
+const ONCE: Reach = Reach { first: 100, step: 25, context_step: 40, before: 12, after: 8, far: 15 };
 /// The title of a CI step, under which its command may stand.
 const STEP: Reach = Reach { first: 0, step: 30, context_step: 200, before: 100, after: 20, far: 0 };
 /// Totals, and other lines that a format keeps.
@@ -99,6 +102,7 @@ pub fn claims(rows: &[Row], call: &Call, room: usize) -> Vec<Claim> {
     waits.spread_all(&tests, FAILED_TEST);
     waits.spread_all(&reports, REPORT);
     waits.spread_all(&errors, ERROR);
+    waits.spread_all(&once(rows, call), ONCE);
     waits.spread_all(&steps, STEP);
     waits.spread_all(&outline, OUTLINE);
     waits.close_small_holes();
@@ -157,6 +161,13 @@ fn anchors(rows: &[Row], call: &Call) -> Anchors {
         }
     }
     anchors
+}
+
+fn once(rows: &[Row], call: &Call) -> Vec<usize> {
+    let mut all: Vec<usize> = (0..rows.len()).collect();
+    let ranks = rare_rows(rows, &all);
+    all.retain(|&at| ranks[at] == Rank::Once && !rows[at].facts(call).is_routine());
+    all
 }
 
 fn suspects(rows: &[Row], last_exit: Option<usize>, call: &Call) -> Vec<bool> {
