@@ -252,7 +252,7 @@ fn a_producer_in_front_of_filters_is_tapped() {
         let line = marked("", "", "");
         assert_eq!(tapped(&line), marked("@ run --tap=0 -- ", "@ run --tap-status=0 -- ", "@ run --after-tap=0 -- "));
         assert!(!rewritten(&line).contains("-tap"));
-        assert_eq!(Context::example().judge(&line).filtered_producers().len(), 1);
+        assert_eq!(Context::example().judge(&line).filtered_runs().len(), 1);
     }
 }
 
@@ -304,7 +304,7 @@ fn each_tapped_pipeline_has_its_own_token_and_both_ends_are_named() {
     ];
     assert_eq!(roles, expected);
     assert_eq!(proxied[1].pipeline, "make | tail");
-    assert_eq!(judged.filtered_producers()[1], ["timeout", "9", "go", "test"]);
+    assert_eq!(judged.filtered_runs()[1].words, ["go", "test"]);
     assert!(judged.findings(true)[0].why.starts_with("is recorded on its way"));
     assert!(judged.rewrite_with_taps("@", Reach::Compactable, super::Telling::AfterTheFilter).is_none());
 }

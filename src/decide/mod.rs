@@ -71,7 +71,7 @@ pub use place::Place;
 pub use replace::Replaced;
 pub use rewrite::{Rewrite, Role};
 pub use selection::{Selection, Step, is_unknown};
-pub use tap::{Filtering, Telling};
+pub use tap::{Filtering, Run, Telling};
 pub use treatment::Reach;
 
 use crate::shell::{Dialect, Line, Unparsed};

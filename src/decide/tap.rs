@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use super::Judged;
+use super::handling::Handling;
 use super::invocation::Invocation;
 use super::rewrite::Role;
 use super::treatment::{Reach, Treatment, why_name_is_left, why_output_is_left};
 use super::wrapped::Passage;
 use crate::shell::{Dialect, Line, Sink};
-use crate::table::Filters;
+use crate::table::{Effect, Filters};
 
 /// What the filters of a pipeline do, taken together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +38,46 @@ struct Filtered {
     filtering: Filtering,
 }
 
+/// A command without its wrappers, and where it runs.
+#[derive(PartialEq)]
+pub struct Run {
+    folder: String,
+    pub(super) words: Vec<String>,
+}
+
 impl<'t> Judged<'t> {
-    /// The words of each build, test, linter or script that the line pipes into filters, with its wrappers.
-    pub fn filtered_producers(&self) -> Vec<&[String]> {
-        let first_stages = self.filtered().into_iter().map(|filtered| &self.invocations[filtered.first_stage]);
-        first_stages.map(|stage| stage.arguments.words.as_slice()).collect()
+    /// Each build, test, linter or script that the line pipes into filters.
+    pub fn filtered_runs(&self) -> Vec<Run> {
+        self.filtered().into_iter().map(|filtered| self.run_of(filtered.producer)).collect()
+    }
+
+    /// Whether the line makes one of these runs before it changes anything.
+    pub fn repeats(&self, earlier: &[Run]) -> bool {
+        for (index, invocation) in self.invocations.iter().enumerate() {
+            if earlier.contains(&self.run_of(index)) {
+                return true;
+            }
+            let may_edit = self.effect(index) == Effect::Change && !self.only_passes_on(index);
+            if invocation.has_writes() || (may_edit && !invocation.program().is_empty()) {
+                return false;
+            }
+        }
+        false
+    }
+
+    /// Whether all that the line prints, but for titles, has come through the filters of such runs.
+    pub fn prints_only_filtered_runs(&self) -> bool {
+        let filtered = self.filtered();
+        self.heard().all(|index| {
+            let is_quiet =
+                matches!(self.handling(index), Handling::Neutral(_)) || self.invocations[index].program().is_empty();
+            is_quiet || filtered.iter().any(|it| (it.first_stage..self.family(it.last_stage).end).contains(&index))
+        })
+    }
+
+    fn run_of(&self, index: usize) -> Run {
+        let Invocation { surroundings, arguments, .. } = &self.invocations[index];
+        Run { folder: surroundings.cwd.clone(), words: arguments.words.clone() }
     }
 
     pub(super) fn treatments_with_taps(&self, reach: Reach, telling: Telling) -> Vec<(usize, Treatment<'t>)> {

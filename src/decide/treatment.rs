@@ -15,6 +15,8 @@ use crate::table::{Action, Form, Matched, Rule, Runs, stars_match};
 
 /// With more functions and aliases than this, any name is taken for one, which keeps the time linear.
 const MOST_SHADOWED: usize = 256;
+/// These say where our settings and stores are.
+const HOME_VARIABLES: [&str; 3] = ["HOME", "XDG_STATE_HOME", "RTK_LIKE_HOME"];
 
 /// Which commands are rewritten.
 #[derive(Clone, Copy, PartialEq)]
@@ -203,6 +205,8 @@ impl<'t> Judged<'t> {
             Some("condensing is off, by `off` or RTK_LIKE_RAW")
         } else if !self.unread.is_empty() {
             Some("part of the line could not be followed")
+        } else if self.assigned.iter().any(|(name, _)| HOME_VARIABLES.contains(&name.as_str())) {
+            Some("the line moves the home folder, where the proxy keeps its originals")
         } else {
             self.assigned.iter().any(hides_proxy).then_some("the line replaces PATH, so the proxy might not be found")
         }

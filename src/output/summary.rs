@@ -22,6 +22,12 @@ impl Summary {
         Self { before: size, after: size, ..Self::default() }
     }
 
+    pub fn add_to_delivered(&mut self, note: &[u8]) {
+        let size = Self::of_unchanged(note).after;
+        self.after.bytes += size.bytes;
+        self.after.tokens += size.tokens;
+    }
+
     /// A call's two streams as one.
     pub fn and(mut self, other: Self) -> Self {
         other.reasons.into_iter().for_each(|(reason, tokens)| *self.reasons.entry(reason).or_default() += tokens);

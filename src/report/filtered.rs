@@ -4,13 +4,14 @@ use serde::Serialize;
 
 use super::transcripts::Recorded;
 use crate::condense::{Alarm, alarm};
-use crate::decide::Judged;
+use crate::decide::{Judged, Run};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Filtered {
     /// Calls that pipe a build, test or script into a filter.
     pub calls: u64,
-    /// Those that ended with 0 and show an error. A failure of which the filter left nothing cannot be seen.
+    /// Those that ended with 0 and show an error. A failure of which the filter left nothing cannot be seen, and one
+    /// in a line that prints other things too is not counted.
     pub hidden_failures: u64,
     /// Calls that run such a command again in another line, when nothing has been changed since.
     pub reruns: u64,
@@ -20,26 +21,27 @@ pub struct Filtered {
 #[derive(Default)]
 pub struct Watch {
     /// The filtered commands of the last call that did more than read, and its line.
-    commands: Vec<Vec<String>>,
+    runs: Vec<Run>,
     line: String,
 }
 
 impl Watch {
     pub fn see(&mut self, judged: &Judged, call: &Recorded, counts: &mut Filtered) {
         if call.follows_an_edit {
-            self.commands.clear();
+            self.runs.clear();
         }
-        let runs_one_again = judged.commands().any(|words| self.commands.iter().any(|earlier| earlier == words));
-        counts.reruns += u64::from(runs_one_again && call.line != self.line);
+        counts.reruns += u64::from(judged.repeats(&self.runs) && call.line != self.line);
 
-        let producers = judged.filtered_producers();
-        if !producers.is_empty() {
+        let runs = judged.filtered_runs();
+        if !runs.is_empty() {
             counts.calls += 1;
-            let shows_an_error = call.output.lines().any(|line| alarm(line) == Alarm::Error);
+            // Beside a search or a read, an error may be the text of a file.
+            let shows_an_error =
+                judged.prints_only_filtered_runs() && call.output.lines().any(|line| alarm(line) == Alarm::Error);
             counts.hidden_failures += u64::from(call.status == Some(0) && shows_an_error);
         }
         if !judged.is_read_only() {
-            self.commands = producers.into_iter().map(<[String]>::to_vec).collect();
+            self.runs = runs;
             self.line.clone_from(&call.line);
         }
     }

@@ -223,7 +223,7 @@ impl Tally {
             }
             None => tokens,
         };
-        let condensed = !entry.id.is_empty() || entry.bytes_after != entry.bytes_before;
+        let condensed = !entry.id.is_empty() || entry.bytes_after < entry.bytes_before;
         let totals = Totals {
             calls: 1,
             condensed: condensed.into(),

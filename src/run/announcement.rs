@@ -23,10 +23,14 @@ impl Announcement {
         let mut recent = Recent::read(folders);
         let found = match &caller.call {
             Some(id) => recent.calls_with(id, session).find(|noted| noted.call.id == *id),
-            None => keys.iter().find_map(|key| {
-                let mut calls = recent.calls_with(key, session).filter(|noted| noted.call.state != State::Settled);
-                calls.find(|noted| noted.call.proxies_with(key).next().is_some())
-            }),
+            None => {
+                let fitting = keys.iter().filter_map(|key| {
+                    let mut calls = recent.calls_with(key, session).filter(|noted| noted.call.state != State::Settled);
+                    calls.find(|noted| noted.call.proxies_with(key).next().is_some())
+                });
+                // An older call may have been interrupted, and so never settled.
+                fitting.min_by_key(Noted::age)
+            }
         };
         let Some(noted) = found else { return Self::default() };
         if noted.call.state == State::Waiting {

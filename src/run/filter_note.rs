@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use crate::output::Summary;
 use crate::store::taps::{Finding, Printed};
 use crate::system::{self, Outlet};
 
@@ -27,16 +28,19 @@ impl Filtered {
         self.is_mid_line = bytes.last().map_or(self.is_mid_line, |&last| last != b'\n');
     }
 
-    /// Prints the notes that are due. `has_a_marker` says that the reader's text has ended in one.
-    pub fn tell(&self, findings: &[Finding], has_a_marker: bool) {
+    /// Prints the notes that are due after the text that the summary is of, and adds them to what the reader got.
+    pub fn tell(&self, findings: &[Finding], summary: &mut Summary) {
         let mut notes: Vec<_> = findings.iter().filter_map(|finding| self.note(finding)).collect();
         if notes.len() > MOST_NOTES {
             let more = notes.drain(MOST_NOTES..).count();
             notes.push(format!("[{more} more such notes are in `{} log`]\n", system::own_command()));
         }
         if !notes.is_empty() {
-            let start = if self.is_mid_line && !has_a_marker { "\n" } else { "" };
-            let _ = Outlet::Stdout.write_all((start.to_owned() + &notes.concat()).as_bytes());
+            // Text that was changed has ended in a marker.
+            let start = if self.is_mid_line && !summary.changed { "\n" } else { "" };
+            let text = start.to_owned() + &notes.concat();
+            let _ = Outlet::Stdout.write_all(text.as_bytes());
+            summary.add_to_delivered(text.as_bytes());
         }
     }
 

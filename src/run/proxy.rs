@@ -73,7 +73,7 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
         }
         follow(running, &delivery, subject)
     });
-    let ended = match followed {
+    let mut ended = match followed {
         Ok(ended) => ended,
         Err(error) => return Ending::NotStarted(error),
     };
@@ -82,7 +82,7 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
     }
     if let Some(pipeline) = tapped {
         pipeline.wait_for_the_tap();
-        ended.filtered.tell(&pipeline.take(), ended.summary.changed);
+        ended.filtered.tell(&pipeline.take(), &mut ended.summary);
     }
     let entry = Entry { caller, noted: announcement.noted.as_ref(), line: &line, judged, terms: delivery.terms };
     entry.record(context, &ended);

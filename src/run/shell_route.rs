@@ -132,12 +132,12 @@ pub fn take_over(caller: &Caller, line: &str, spool: &Path, pid: i32) -> Ending 
     hint.exact |= !is_whole;
     let subject =
         Subject { context: &context, hint: &hint, intent: call.intent.as_deref(), has_filters: call.taps > 0 };
-    let ended = match follow(running, &delivery, subject) {
+    let mut ended = match follow(running, &delivery, subject) {
         Ok(ended) => ended,
         Err(error) => return Ending::NotStarted(error),
     };
     let pipelines = (0..call.taps).filter_map(|number| Pipeline::open(&context.folders, &call.key, number));
-    ended.filtered.tell(&pipelines.flat_map(Pipeline::take).collect::<Vec<_>>(), ended.summary.changed);
+    ended.filtered.tell(&pipelines.flat_map(Pipeline::take).collect::<Vec<_>>(), &mut ended.summary);
     if is_whole {
         let entry = Entry { caller, noted: noted.as_ref(), line, judged: &judged, terms: delivery.terms };
         entry.record(&context, &ended);

@@ -5,7 +5,7 @@
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::announcement::Announcement;
 use super::call::{Caller, Ending};
@@ -24,6 +24,9 @@ use crate::table::Hint;
 
 /// A command that passes is worth a note only if it took longer than this.
 const SLOW: Duration = Duration::from_secs(10);
+/// How long a command's pipe stays open after the filter has gone, as if the filter were slow to end. A linter that has
+/// printed all that it found ends within this, and its status is then its own.
+const GRACE: Duration = Duration::from_millis(100);
 /// How a shell reports death by a closed pipe.
 const CLOSED_PIPE: i32 = 128 + 13;
 /// How much of a command's words, and of the cause of its failure, a note quotes, in characters.
@@ -116,6 +119,10 @@ impl Recorder<'_> {
             self.was_cut_off |= !woken.closed.is_empty();
             let has_ended = woken.readable.contains(&true) && self.copy(source, &mut buffer) == Arrival::End;
             if self.was_cut_off {
+                if let Some(status) = status_within(GRACE, running)? {
+                    self.was_cut_off = false;
+                    break status;
+                }
                 self.drain(source, &mut buffer);
             }
             if has_ended || self.was_cut_off {
@@ -166,7 +173,7 @@ impl Recorder<'_> {
             let id = original.finish(Some(status)).ok().and_then(|summary| summary.id);
             let lines = self.lines + u64::from(self.is_mid_line);
             let brief = id.as_deref().and_then(|id| output::brief(context, id, &judged.hint(), Some(status)));
-            let (errors, cause) = failure_in(&brief.unwrap_or_default());
+            let (errors, cause) = failure_in(&anstream::adapter::strip_str(&brief.unwrap_or_default()).to_string());
             printed = Some(Printed { lines, id, errors, cause });
         }
         // Many programs end with an error of their own when their pipe is closed. Only their words can tell that apart.
@@ -174,6 +181,17 @@ impl Recorder<'_> {
             has_failed &= printed.as_ref().is_some_and(|it| it.errors.iter().any(|line| alarm(line) == Alarm::Error));
         }
         Finding { command: name_of(context, judged), status, has_failed, seconds: duration.as_secs(), printed }
+    }
+}
+
+fn status_within(time: Duration, running: &mut Running) -> io::Result<Option<ExitStatus>> {
+    let end = Instant::now() + time;
+    loop {
+        let status = running.process.try_wait()?;
+        if status.is_some() || Instant::now() >= end {
+            return Ok(status);
+        }
+        running.signals.wait(&[], &[], &running.process, Some(end));
     }
 }
 

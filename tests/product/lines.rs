@@ -216,6 +216,33 @@ fn gain_counts_what_ran_raw_with_the_reason() {
 }
 
 #[test]
+fn a_note_is_charged_and_quotes_no_escape() {
+    for host in hosts() {
+        host.sandbox()
+            .script("project/check.sh", "#!/bin/sh\nprintf '\\033[31merror: no cart\\033[0m\\nbye\\n'; exit 1\n");
+        let (_, text) = host.call("./check.sh | tail -n 1");
+        assert!(text.contains("[it said:\nerror: no cart\n"), "{text}");
+        assert!(host.gain()["tokens_after"].as_u64().unwrap() > 20);
+    }
+}
+
+#[test]
+fn a_line_that_moves_home_leaves_an_id_that_can_be_recalled() {
+    for host in hosts() {
+        let (_, text) = host.call("mkdir other; HOME=$PWD/other cargo test fail; cat go.mod");
+        assert!(text.contains("case_150") || host.sandbox().run(&["show", id_in(&text)]).status == 0, "{text}");
+    }
+}
+
+#[test]
+fn a_call_that_was_interrupted_does_not_take_a_later_calls_note() {
+    let Host::Claude(claude) = claude("bash", "") else { return };
+    claude.announce("cat go.mod; cargo test fail");
+    let (_, text) = claude.call("t=fail; cargo test $t | tail -n 1");
+    assert!(text.contains("exited 101"), "{text}");
+}
+
+#[test]
 fn a_recall_is_charged_for_what_reached_the_reader() {
     for host in hosts() {
         let id = id_in(&host.call("cargo test").1).to_owned();
@@ -240,6 +267,9 @@ fn discover_counts_hidden_failures_and_reruns() {
         ("Bash", "cargo test 2>&1 | grep -A9 panicked", ""),
         ("Edit", "", ""),
         ("Bash", "cargo test 2>&1 | tail -n 3", "test result: ok. 0 failed"),
+        ("Bash", "sed -i s/a/b/ a.rs && cargo test 2>&1 | tail -n 3", ""),
+        ("Bash", "cd api && timeout 60 cargo test | tail -n 3", ""),
+        ("Bash", "cd api && timeout 99 cargo test | tail -n 9; grep -rn error src", "src/a.rs:3: error: String,"),
     ];
     let mut transcript = String::new();
     for (id, (tool, line, output)) in steps.into_iter().enumerate() {
@@ -251,5 +281,5 @@ fn discover_counts_hidden_failures_and_reruns() {
     let sandbox = Sandbox::new();
     let path = sandbox.write("session.jsonl", transcript);
     let found = sandbox.run(&["discover", "--json", path.to_str().unwrap()]).json();
-    assert_eq!(found["filtered"], json!({ "calls": 3, "hidden_failures": 1, "reruns": 1 }));
+    assert_eq!(found["filtered"], json!({ "calls": 6, "hidden_failures": 1, "reruns": 2 }));
 }

@@ -109,6 +109,13 @@ pub struct Noted {
     line: Range<usize>,
 }
 
+impl Noted {
+    /// Of two notes, the newer has the smaller.
+    pub fn age(&self) -> impl Ord + use<> {
+        (self.file, std::cmp::Reverse(self.line.start))
+    }
+}
+
 impl Recent {
     pub fn read(folders: &Folders) -> Self {
         Self::read_last(folders, WINDOW)
