@@ -158,6 +158,9 @@ impl<'a, W: Write> Stream<'a, W> {
 
     /// Prints what is pending, as far as that leaves room for the end.
     pub fn flush(&mut self) -> io::Result<()> {
+        if self.condenser.as_ref().is_some_and(Condenser::is_mid_patch) {
+            return Ok(());
+        }
         self.print_so_far(self.room.for_a_flush(), Condenser::flush)
     }
 
@@ -167,8 +170,10 @@ impl<'a, W: Write> Stream<'a, W> {
     }
 
     fn print_so_far(&mut self, room: Option<usize>, take: fn(&mut Condenser<'a>) -> Option<Vec<u8>>) -> io::Result<()> {
-        self.drain_masker()?;
-        let Some(condenser) = self.condenser.as_mut().filter(|it| it.has_pending() && !it.is_mid_patch()) else {
+        if let Some(start_of_line) = self.masker.as_mut().map(Masker::so_far) {
+            self.accept(&start_of_line)?;
+        }
+        let Some(condenser) = self.condenser.as_mut().filter(|it| it.has_pending()) else {
             return Ok(());
         };
         let starts_in_a_patch = condenser.is_inside_a_patch();

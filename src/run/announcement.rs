@@ -29,7 +29,7 @@ impl Announcement {
                     calls.find(|noted| noted.call.proxies_with(key).next().is_some())
                 });
                 // An older call may have been interrupted, and so never settled.
-                fitting.min_by_key(Noted::age)
+                fitting.max_by_key(|noted| noted.time)
             }
         };
         let Some(noted) = found else { return Self::default() };
@@ -43,6 +43,7 @@ impl Announcement {
     pub fn announced(&self) -> Announced<'_> {
         Announced {
             call: self.noted.as_ref().map(|noted| &noted.call),
+            time: self.noted.as_ref().map(|noted| noted.time),
             is_bound_for_the_host: !self.proxies.is_empty() && self.proxies.iter().all(|proxy| !proxy.is_redirected),
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::call::Caller;
 use crate::output::Room;
+use crate::store;
 use crate::store::recent::{Call, Capacity, Terms};
 use crate::system::{self, Medium, Origin, Outlet};
 use crate::table::stars_match;
@@ -33,6 +34,8 @@ const SHELLS: [&str; 20] = [
 ];
 /// A command that shares its result with others leaves this many characters for those that come after it.
 const LEFT_FOR_OTHERS: usize = 5000;
+/// A proxy that starts this soon after its hook is taken for the start of the line.
+const NO_WAIT: Duration = Duration::from_millis(100);
 
 pub struct Delivery {
     pub is_for_a_person: bool,
@@ -59,6 +62,8 @@ pub enum Stderr {
 #[derive(Clone, Copy, Default)]
 pub struct Announced<'a> {
     pub call: Option<&'a Call>,
+    /// When the hook saw that call.
+    pub time: Option<i64>,
     /// The line has a proxy with these words, and sends the output of every such proxy to the host.
     pub is_bound_for_the_host: bool,
 }
@@ -87,9 +92,7 @@ impl Delivery {
         let is_one_of_several =
             announced.call.is_some_and(|call| call.proxies.len() - call.taps.min(call.proxies.len()) > 1);
         let capacity = terms.capacity.map(|whole| if is_one_of_several { share_of(whole) } else { whole });
-        // On the shell route our file is as old as the line.
-        let is_in_a_taken_line = announced.call.is_some_and(|call| call.offer.is_some());
-        let waited = if is_in_a_taken_line && stdout == Medium::File { Outlet::Stdout.age() } else { Duration::ZERO };
+        let waited = announced.time.map(waited_since).unwrap_or_default();
         Some(Self { is_for_a_person, stdout, stderr, terms, room: room_in(stdout, capacity), waited })
     }
 
@@ -99,6 +102,15 @@ impl Delivery {
         let room = room_in(stdout, terms.capacity);
         Self { is_for_a_person: false, stdout, stderr: Stderr::Merged, terms, room, waited: Duration::ZERO }
     }
+}
+
+/// A host starts each line as a session. The hook saw the line before that, perhaps long before if a person was asked.
+fn waited_since(noted: i64) -> Duration {
+    let since_the_hook = Duration::from_millis((store::now() - noted).max(0).unsigned_abs());
+    if since_the_hook < NO_WAIT {
+        return Duration::ZERO;
+    }
+    system::age_of_session().unwrap_or_default().min(since_the_hook)
 }
 
 /// A file shows how much of the result is there already.

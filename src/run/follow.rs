@@ -67,6 +67,7 @@ pub fn follow(mut running: Running, delivery: &Delivery, subject: Subject) -> io
     }
     let mut channels = Vec::new();
     for (outlet, inlet) in running.inlets.drain(..) {
+        inlet.widen();
         let output = Coloured::new(outlet, delivery.is_for_a_person && outlet.is_terminal(), hint);
         let stream = Stream::new(context, hint, intent, Storing::IfCondensed, output).within(room);
         let is_watched = outlet.medium() == Medium::Pipe;

@@ -27,7 +27,8 @@ pub struct Script {
 
 /// How the route takes a line, and the proxies and taps that it puts into the line for that.
 pub fn plan(judged: &Judged, binary: &str, masks: bool) -> Option<(Offer, Option<Rewrite>)> {
-    if judged.is_proxied() || needs_the_shell_itself(judged.text()) {
+    let would_notice_a_subshell = names_its_process(judged.text()) || may_end_on_an_unset_variable(judged.text());
+    if judged.is_proxied() || would_notice_a_subshell {
         return None;
     }
     let offer = if judged.is_mixed() { Offer::Parts } else { Offer::Whole };
@@ -41,17 +42,27 @@ fn rewrite(judged: &Judged, binary: &str, offer: Offer) -> Option<Rewrite> {
     judged.rewrite_with_taps(&shell_words::quote(binary), reach, Telling::AtTheEnd)
 }
 
-/// Whether the line could tell that it runs in a subshell.
-fn needs_the_shell_itself(line: &str) -> bool {
-    // `$$` would be the runner. That leads the process group as the shell did, and serves in a file's name, but it
-    // passes a signal on only after a moment, and shows another program to `ps`.
-    let names_its_process = line
-        .match_indices("$$")
-        .any(|(at, _)| line[..at].ends_with([' ', '"', '=', '(']) || line[..at].ends_with("/proc/"));
-    // An unset variable that is needed ends bash with 127, but a subshell with 1. Under `set -e` both give 1.
-    let mut options = line.split("set -").skip(1).filter_map(|rest| rest.split([' ', ';', '\n']).next());
-    let needs_variables = options.any(|flags| flags.contains('u') && !flags.contains('e'));
-    names_its_process || needs_variables || line.contains(":?") || line.contains("nounset")
+/// In a subshell `$$` would be the runner. That leads the process group as the shell did, and serves in a file's name,
+/// but it passes a signal on only after a moment, and shows another program to `ps`.
+fn names_its_process(line: &str) -> bool {
+    line.contains("${$}")
+        || line.match_indices("$$").any(|(at, _)| {
+            let before = line[..at].rsplit([' ', '"', '=', '(']).next().unwrap_or_default();
+            let is_an_option = before.starts_with('-') && before.len() > 1;
+            before.is_empty() || is_an_option || before.ends_with("/proc/")
+        })
+}
+
+/// That ends bash with 127, but a subshell with 1.
+fn may_end_on_an_unset_variable(line: &str) -> bool {
+    let needs_all = line.split([';', '\n', '&', '(', '{']).any(|command| {
+        let mut options = command.split_whitespace().skip_while(|word| *word != "set");
+        options.any(|word| word == "nounset" || (word.starts_with('-') && word.contains('u')))
+    });
+    line.split('$').skip(1).any(|rest| match rest.strip_prefix('{').and_then(|braced| braced.split_once('}')) {
+        Some((inside, _)) => needs_all || inside.contains('?'),
+        None => needs_all && rest.starts_with(|first: char| first.is_alphanumeric() || first == '_'),
+    })
 }
 
 /// The code by which the shell hands the script over. `None` if it is to go on by itself.

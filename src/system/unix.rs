@@ -15,6 +15,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+pub use ancestors::age_of_session;
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 use filetime::FileTime;
 pub use handover::Handover;

@@ -47,7 +47,12 @@ fn what_a_shell_takes_for_further_work_gets_the_bytes() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_process_substitution_gets_the_bytes() {
-    for line in ["rtk-like sh -c \"$0\" > >(cat)", "exec > >(cat); rtk-like sh -c \"$0\"; true"] {
+    for line in [
+        "rtk-like sh -c \"$0\" > >(cat)",
+        "exec > >(cat); rtk-like sh -c \"$0\"; true",
+        "cat <(sleep 0.1; rtk-like sh -c \"$0\")",
+        "cat < <(sleep 0.1; exec rtk-like sh -c \"$0\"); true",
+    ] {
         let ran = Sandbox::new().command("bash", &["-c", line, NOISY]).output().unwrap();
         assert!(ran.stdout == noisy().as_bytes(), "{line}");
     }
@@ -98,6 +103,16 @@ fn a_flush_shows_the_latest_line_and_an_id_that_serves_during_the_run_and_after_
     assert_eq!(id_in(&finish(&claude, child)), id_in(&so_far));
     let shown = claude.sandbox.run(&["show", id_in(&so_far), "--why"]).ok();
     assert!(shown.out.lines().count() == 100 && shown.err.is_empty(), "{shown:?}");
+}
+
+#[test]
+fn a_patch_that_ends_in_a_header_holds_nothing_back_from_a_reader_that_looks() {
+    let claude = Claude::start_in(Sandbox::new().with_env("BASH_DEFAULT_TIMEOUT_MS", "1000"), "bash", "");
+    let patch = "diff --git a/run b/run\nold mode 100644\nnew mode 100755\n";
+    claude.sandbox.script("project/check", format!("#!/bin/sh\nprintf 'error: dirty\\n{patch}'; {UNTIL_GO}\n"));
+    let child = claude.spawn(&claude.announce("./check"));
+    claude.sandbox.wait_until("grep -q 'error: dirty' ~/out");
+    assert_eq!(finish(&claude, child), format!("error: dirty\n{patch}"));
 }
 
 #[test]

@@ -43,7 +43,19 @@ fn the_line_leads_its_process_group_and_writes_to_a_file_that_has_no_name() {
 fn a_line_that_signals_its_own_shell_is_left_to_it() {
     let claude = Claude::start("bash", "");
     assert_eq!(claude.call("seq 1; kill -TERM $$; echo too late").1, "1\n");
+    assert_eq!(claude.call("seq 1; kill -TERM ${$}; echo too late").1, "1\n");
     assert!(claude.routes().is_empty());
+}
+
+#[test]
+fn a_line_that_may_end_on_an_unset_variable_keeps_the_shells_status() {
+    let claude = Claude::start("bash", "");
+    for line in ["set -euo pipefail; seq 1; echo $nope", "set +e -u; seq 1; echo ${nope}", "seq 1; echo ${nope?gone}"] {
+        assert_eq!(claude.call(line).0.code(), Some(127), "{line}");
+    }
+    assert!(claude.routes().is_empty());
+    claude.call("set -euo pipefail; seq 1");
+    assert_eq!(claude.routes(), ["shell"]);
 }
 
 #[test]

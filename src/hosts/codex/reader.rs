@@ -88,7 +88,7 @@ fn printed_calls(script: &str) -> Option<Vec<Value>> {
         rest = &after[end + 1..];
     }
     outline.push_str(rest);
-    let lines = outline.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let lines = outline.split(['\n', '\r', '\u{2028}', '\u{2029}']).filter(|line| !line.trim_start().starts_with("//"));
     lines.flat_map(|line| line.split(';')).all(|statement| only_keeps_or_prints(statement.trim())).then_some(calls)
 }
 
@@ -142,6 +142,7 @@ mod tests {
     fn any_other_script_gives_none() {
         for script in [
             "const r = CALL; text(r.output.length);",
+            "const r = CALL\n// how many\rtext(r.output.length);",
             "const r = CALL; text(r.output.slice(0, 9));",
             "const r = CALL; text(r.output); store('a', r.output);",
             "const r = CALL; if (r.output.includes('x')) text(r.output);",

@@ -105,15 +105,10 @@ pub struct Noted {
     pub host: String,
     pub session: Option<String>,
     pub call: Call,
+    /// When the hook saw the call, in milliseconds since 1970.
+    pub time: i64,
     file: usize,
     line: Range<usize>,
-}
-
-impl Noted {
-    /// Of two notes, the newer has the smaller.
-    pub fn age(&self) -> impl Ord + use<> {
-        (self.file, std::cmp::Reverse(self.line.start))
-    }
 }
 
 impl Recent {
@@ -173,8 +168,8 @@ impl Recent {
             memmem::rfind_iter(&end.bytes, key).filter_map(move |at| {
                 let line = end.line_around(at)?;
                 match current(&end.bytes[line.clone()], session)? {
-                    Note { about: About::Call(call), host, session, .. } => {
-                        Some(Noted { host, session, call, file, line })
+                    Note { about: About::Call(call), host, session, time, .. } => {
+                        Some(Noted { host, session, call, time, file, line })
                     }
                     _ => None,
                 }

@@ -22,6 +22,8 @@ const UNMISTAKABLE: usize = 8;
 pub struct Masker<'a> {
     shapes: &'a Secrets,
     partial: Vec<u8>,
+    /// How much of the partial line has been given out. It is still needed to tell what the rest is.
+    given: usize,
     private_key: Expecting,
     /// How many secrets were masked.
     pub count: usize,
@@ -29,7 +31,7 @@ pub struct Masker<'a> {
 
 impl<'a> Masker<'a> {
     pub fn new(shapes: &'a Secrets) -> Self {
-        Self { shapes, partial: Vec::new(), private_key: Expecting::default(), count: 0 }
+        Self { shapes, partial: Vec::new(), given: 0, private_key: Expecting::default(), count: 0 }
     }
 
     /// The masked form of the lines that are now complete.
@@ -48,6 +50,19 @@ impl<'a> Masker<'a> {
         }
     }
 
+    /// The masked start of a line that has not ended, as a prompt has not. Its last word may be half of a token, and waits.
+    pub fn so_far(&mut self) -> Vec<u8> {
+        let is_in_a_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-+/".contains(byte);
+        let end = self.partial.len() - self.partial.iter().rev().take_while(is_in_a_word).count();
+        let mut private_key = self.private_key;
+        let mut secrets = private_key.bodies(&self.partial);
+        secrets.extend(shapes::find(&self.partial, self.shapes));
+        let mut masked = Vec::new();
+        self.count += mask_part(&self.partial, self.given..end, secrets, &mut masked);
+        self.given = end;
+        masked
+    }
+
     /// The masked form of whatever is held.
     pub fn flush(&mut self) -> Vec<u8> {
         let held = std::mem::take(&mut self.partial);
@@ -55,10 +70,16 @@ impl<'a> Masker<'a> {
         for line in held.split_inclusive(|&byte| byte == b'\n') {
             let mut secrets = self.private_key.bodies(line);
             secrets.extend(shapes::find(line, self.shapes));
-            self.count += mask(line, secrets, &mut masked);
+            self.count += mask_part(line, std::mem::take(&mut self.given)..line.len(), secrets, &mut masked);
         }
         masked
     }
+}
+
+fn mask_part(line: &[u8], part: Range<usize>, secrets: Vec<Range<usize>>, masked: &mut Vec<u8>) -> usize {
+    let within = |at: usize| at.clamp(part.start, part.end) - part.start;
+    let secrets = secrets.into_iter().map(|secret| within(secret.start)..within(secret.end));
+    mask(&line[part.clone()], secrets.filter(|secret| !secret.is_empty()).collect(), masked)
 }
 
 /// Copies the text with one mask for each run of secrets that overlap, and gives the number of masks.
@@ -121,6 +142,23 @@ mod tests {
 
     fn excerpt(text: &str, most: usize) -> String {
         super::excerpt(text, most, Table::builtin().secrets())
+    }
+
+    #[test]
+    fn a_flush_in_the_middle_of_a_line_gives_no_secret_away() {
+        let table = Table::builtin();
+        let token = format!("got ghp_{} today\n", "a1".repeat(18));
+        for (line, secret) in [(&*token, "a1"), ("password=hunter2 today\n", "hunter")] {
+            for split in 0..line.len() {
+                let mut masker = Masker::new(table.secrets());
+                let (start, rest) = line.as_bytes().split_at(split);
+                let shown = [masker.push(start), masker.so_far(), masker.push(rest)].concat();
+                let shown = String::from_utf8(shown).unwrap();
+                assert!(!shown.contains(secret) && shown.ends_with("[masked] today\n"), "{shown}");
+            }
+        }
+        let mut masker = Masker::new(table.secrets());
+        assert_eq!([masker.push(b"Go on? "), masker.so_far()].concat(), b"Go on? ");
     }
 
     #[test]

@@ -1,4 +1,6 @@
-//! Which of our ancestors chose one of our streams.
+//! Which of our ancestors chose one of our streams, and how long they have been running.
+
+use std::time::Duration;
 
 #[cfg(target_os = "macos")]
 use by_libproc as process;
@@ -8,6 +10,10 @@ use by_proc as process;
 use crate::system::{Origin, Outlet};
 
 const INIT: i32 = 1;
+
+pub fn age_of_session() -> Option<Duration> {
+    process::age(rustix::process::getsid(None).ok()?.as_raw_nonzero().get())
+}
 
 impl Outlet {
     /// The nearest ancestor that has another stream in this one's place. `None` if all that can be seen share it, as
@@ -24,6 +30,8 @@ impl Outlet {
                 }
                 // Init is the parent of orphans, such as a pipeline in the background whose shell has ended.
                 None if pid == INIT => Some(false),
+                // A shell may have become the command that it made the pipe for, as in `wc -l <(…)`.
+                _ if process::was_given(pid, &ours) => Some(false),
                 _ => process::holds(pid, &ours),
             };
             return Some(Origin { program: process::program(pid)?, reads_it });
@@ -35,6 +43,10 @@ impl Outlet {
 mod by_proc {
     use std::fs;
     use std::path::PathBuf;
+    use std::time::Duration;
+
+    /// `/proc` gives times in hundredths of a second.
+    const TICK: Duration = Duration::from_millis(10);
 
     /// A stream as `/proc` names it: `pipe:[123]`, `socket:[123]` or a path.
     type Stream = PathBuf;
@@ -47,10 +59,27 @@ mod by_proc {
         fs::read_link(format!("/proc/{pid}/fd/{number}")).ok()
     }
 
-    pub fn parent(pid: i32) -> Option<i32> {
-        // The file reads `PID (NAME) STATE PARENT …`, and a name may hold anything.
+    /// A number of the process's `stat`, counted from 1 as the manual does. The second is a name, which may hold anything.
+    fn stat_field(pid: i32, field: usize) -> Option<u32> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()
+        String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(field - 3)?.parse().ok()
+    }
+
+    pub fn parent(pid: i32) -> Option<i32> {
+        stat_field(pid, 4)?.try_into().ok()
+    }
+
+    pub fn age(pid: i32) -> Option<Duration> {
+        let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
+        Duration::try_from_secs_f64(uptime).ok()?.checked_sub(TICK * stat_field(pid, 22)?)
+    }
+
+    /// Whether the process has the stream as its input, or as a descriptor that one of its arguments names.
+    pub fn was_given(pid: i32, ours: &Stream) -> bool {
+        let arguments = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let arguments = String::from_utf8_lossy(&arguments);
+        let named = arguments.split('\0').filter_map(|word| word.rsplit_once("/fd/")?.1.parse().ok());
+        named.chain([0]).any(|number| stream(pid, number).as_ref() == Some(ours))
     }
 
     /// The name of a process that runs a script is the script's, so the program's file is asked first.
@@ -80,6 +109,7 @@ mod by_proc {
 #[allow(unsafe_code, reason = "no safe crate reads another process's descriptors")]
 mod by_libproc {
     use std::ffi::c_int;
+    use std::time::{Duration, UNIX_EPOCH};
 
     /// What `proc_pidfdinfo` is asked for to describe a file, a socket and a pipe.
     const FLAVOURS: [c_int; 3] = [1, 3, 6];
@@ -91,6 +121,8 @@ mod by_libproc {
         stat: libc::vinfo_stat,
         /// The kernel's handle of a pipe or socket.
         handle: u64,
+        /// That of a pipe's other end.
+        peer: u64,
         rest: [u8; 1024],
     }
 
@@ -106,13 +138,23 @@ mod by_libproc {
     }
 
     pub fn stream(pid: i32, number: i32) -> Option<Stream> {
+        let it = describe(pid, number)?;
+        Some(Stream { device: it.stat.vst_dev, inode: it.stat.vst_ino, handle: it.handle })
+    }
+
+    /// Whether the process has the pipe as its input, or where bash puts its first process substitutions.
+    pub fn was_given(pid: i32, ours: &Stream) -> bool {
+        [0, 63, 62].into_iter().filter_map(|number| describe(pid, number)).any(|theirs| theirs.peer == ours.handle)
+    }
+
+    fn describe(pid: i32, number: i32) -> Option<Description> {
         FLAVOURS.into_iter().find_map(|flavour| {
             // SAFETY: all zeroes is a valid description, and the call writes no more than the size that it is given.
             let (written, it) = unsafe {
                 let mut it: Description = std::mem::zeroed();
                 (libc::proc_pidfdinfo(pid, number, flavour, (&raw mut it).cast(), size_of_val(&it) as c_int), it)
             };
-            (written > 0).then_some(Stream { device: it.stat.vst_dev, inode: it.stat.vst_ino, handle: it.handle })
+            (written > 0).then_some(it)
         })
     }
 
@@ -127,6 +169,13 @@ mod by_libproc {
 
     pub fn parent(pid: i32) -> Option<i32> {
         information(pid)?.pbi_ppid.try_into().ok()
+    }
+
+    pub fn age(pid: i32) -> Option<Duration> {
+        let it = information(pid)?;
+        (UNIX_EPOCH + Duration::from_secs(it.pbi_start_tvsec) + Duration::from_micros(it.pbi_start_tvusec))
+            .elapsed()
+            .ok()
     }
 
     /// Another user's process has no name that we may read.

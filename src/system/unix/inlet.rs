@@ -36,13 +36,16 @@ impl Inlet {
             return Ok((Self(Source::File(spool)), writer));
         }
         let (reader, writer) = io::pipe()?;
-        // A terminal takes any amount too, and its stand-in comes as close to that as a pipe can.
-        #[cfg(target_os = "linux")]
-        if medium != Medium::Pipe {
-            const LARGEST_PIPE: usize = 1 << 20;
-            let _ = rustix::pipe::fcntl_setpipe_size(&reader, LARGEST_PIPE);
-        }
         Ok((Self(Source::Pipe(reader)), OwnedFd::from(writer).into()))
+    }
+
+    /// Lets a pipe take as much as it can, since we read more slowly while condensing than a terminal or a host does.
+    pub fn widen(&self) {
+        #[cfg(target_os = "linux")]
+        if let Source::Pipe(pipe) = &self.0 {
+            const LARGEST_PIPE: usize = 1 << 20;
+            let _ = rustix::pipe::fcntl_setpipe_size(pipe, LARGEST_PIPE);
+        }
     }
 
     pub(super) fn of(descriptor: OwnedFd) -> Self {

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::FileType;
@@ -52,13 +51,6 @@ impl Outlet {
     /// How many bytes its file holds.
     pub fn length(self) -> u64 {
         rustix::fs::fstat(self.descriptor()).map_or(0, |stat| stat.st_size.unsigned_abs())
-    }
-
-    /// How long ago its file was made; zero if the file system does not tell.
-    pub fn age(self) -> Duration {
-        let file = self.descriptor().try_clone_to_owned().map(std::fs::File::from);
-        let made = file.and_then(|file| file.metadata()?.created());
-        made.ok().and_then(|made| made.elapsed().ok()).unwrap_or_default()
     }
 
     /// Whether its reader has gone away.

@@ -62,6 +62,9 @@ impl Inlet {
     /// A read waits by itself.
     pub fn wait(&self) {}
 
+    /// A pipe's size is fixed here once it is made.
+    pub fn widen(&self) {}
+
     /// Replaces the buffer's content with one read.
     pub fn read(&mut self, buffer: &mut Vec<u8>) -> Arrival {
         buffer.resize(buffer.capacity(), 0);

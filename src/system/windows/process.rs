@@ -166,3 +166,8 @@ impl Signals {
         Woken { readable, closed: Vec::new(), signalled: PRESSED.swap(false, Ordering::Relaxed) }
     }
 }
+
+/// No line is rewritten here, so a proxy is taken to start with its line.
+pub fn age_of_session() -> Option<std::time::Duration> {
+    None
+}

@@ -5,7 +5,6 @@ use std::io::{self, IsTerminal, Write};
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use windows_sys::Win32::Foundation::CompareObjectHandles;
 use windows_sys::Win32::Storage::FileSystem::{
@@ -72,11 +71,6 @@ impl Outlet {
         }
         let path = PathBuf::from(OsString::from_wide(path.get(..length as usize)?));
         Some(Origin { program: path.file_stem()?.to_string_lossy().to_lowercase(), reads_it: Some(true) })
-    }
-
-    /// Only the shell route asks, and there is none here.
-    pub fn age(self) -> Duration {
-        Duration::ZERO
     }
 
     /// An outlet is found closed only by writing to it.
