@@ -44,6 +44,8 @@ pub struct Lists {
     pub assertion_words: Vec<String>,
     /// Lines of a report under which stands what the test printed.
     pub output_titles: Vec<String>,
+    /// Words before or after a test's name in the title of its report.
+    pub title_words: Vec<String>,
     /// What stands before a step's exit status, and lines that say without one that a step failed.
     pub exit_phrases: Vec<String>,
     pub failing_exits: Vec<String>,
@@ -88,6 +90,7 @@ impl Lists {
         self.comparison_lines.extend_from_slice(&more.comparison_lines);
         self.assertion_words.extend_from_slice(&more.assertion_words);
         self.output_titles.extend_from_slice(&more.output_titles);
+        self.title_words.extend_from_slice(&more.title_words);
         self.exit_phrases.extend_from_slice(&more.exit_phrases);
         self.failing_exits.extend_from_slice(&more.failing_exits);
         self.status_lines.extend_from_slice(&more.status_lines);

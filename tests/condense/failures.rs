@@ -328,3 +328,55 @@ fn in_a_failed_log_that_repeats_itself_a_line_of_other_words_stays_though_it_sou
     let text = failed("./ci.sh", &format!("{}{cause}{}{clean_up}", chatter(1200), chatter(200)));
     assert_holds(&text, &[cause]);
 }
+
+#[test]
+fn like_errors_are_counted_by_a_status_and_not_by_an_id() {
+    let status = |n: usize| {
+        if n == 67 {
+            403
+        } else if n < 81 {
+            500
+        } else {
+            404
+        }
+    };
+    let case = |n: usize| {
+        format!("    --- FAIL: TestAPI/u{n} (0.00s)\n        a_test.go:6: GET /users/{n} gave {}", status(n))
+    };
+    let text =
+        failed("go test ./...", &format!("--- FAIL: TestAPI (0.00s)\n{}FAIL\nFAIL\tshop\t0.011s\n", lines(120, case)));
+    assert_holds(
+        &text,
+        &["80 with an error like GET /users/0 gave 500", "39 with an error like GET /users/81 gave 404"],
+    );
+    assert_holds(&text, &["1 with GET /users/67 gave 403"]);
+}
+
+#[test]
+fn of_many_long_diffs_the_odd_one_stays_and_so_does_the_verdict() {
+    let report = |n: usize| {
+        let same = lines(8, |key| format!("    \"{}\": 1,", word(key)));
+        let role = if n == 27 { "root" } else { "guest" };
+        format!(
+            " FAIL  a.test.js > case {n}\nError: Snapshot `case {n}` mismatched\n\n{same}-   \"admin\"\n+   \"{role}\"\n\n ❯ a.test.js:{n}:16\n"
+        )
+    };
+    let progress = lines(40, |n| format!("   × case {n} 3ms\n     → Snapshot `case {n}` mismatched"));
+    let verdict = " Test Files  1 failed (1)\n      Tests  40 failed (40)\n";
+    let text = failed("vitest run", &format!(" RUN  v2.1.9 /app\n{progress}\n{}{verdict}", lines(40, report)));
+    assert_holds(&text, &["  39 with an error like", "+   \"root\"", verdict]);
+    assert_eq!(text.matches('×').count(), text.matches('→').count(), "{text}");
+    assert_within(&text, 1500);
+}
+
+#[test]
+fn a_name_under_a_numbered_title_is_the_tests_name() {
+    let report = |n: usize| {
+        format!("{:3}) Error:\nShopTest#test_{}:\nKeyError: no port\n    t.rb:{n}:in 'run'\n", n + 1, word(n))
+    };
+    let text = failed(
+        "ruby t.rb",
+        &format!("{}110 runs, 0 assertions, 0 failures, 110 errors, 0 skips\n", lines(110, report)),
+    );
+    assert_holds(&text, &["110 with KeyError: no port", &format!("ShopTest#test_{}", word(105))]);
+}

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::clusters::{Cluster, clusters, is_a_step};
-use crate::condense::apply::{GAP_TOKENS, Row};
+use crate::condense::apply::{Form, GAP_TOKENS, Row};
 use crate::condense::budget::Load;
 use crate::condense::call::{Call, Reading};
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Rank, Trace};
@@ -61,7 +61,10 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
         out.mark_one(at, Mark::default().ranked(Rank::Unusual));
     }
     goes[rows.len().saturating_sub(LAST_LINES)..].fill(false);
+    let fillers = fillers(rows, &goes);
+    fillers.iter().for_each(|&at| goes[at] = true);
     spare_small_gaps(rows, &mut goes);
+    out.hide(Kind::Cut, fillers.into_iter().filter(|&at| goes[at]), Trace::Nothing);
     for cluster in &large {
         out.hide(Kind::Guess, cluster.rows.iter().copied().filter(|&at| goes[at]), Trace::Like(cluster.rows[0]));
     }
@@ -111,6 +114,15 @@ fn tied_to_errors(rows: &[Row], clusters: &[Cluster], goes: &[bool], call: &Call
     tied.extend(holders.into_values().filter(|holders| holders.len() <= MOST_NAMED).flatten());
     tied.retain(|&at| goes[at]);
     tied
+}
+
+/// The blank lines and counts between rows that go, which would break one gap into many.
+fn fillers(rows: &[Row], goes: &[bool]) -> Vec<usize> {
+    let is_a_filler = |row: &Row| {
+        row.class == Class::Chatter && !row.is_gap() && (row.is_blank() || matches!(row.form, Form::Count(_)))
+    };
+    let others: Vec<usize> = (0..rows.len()).filter(|&at| !is_a_filler(&rows[at])).collect();
+    others.windows(2).filter(|pair| goes[pair[0]] && goes[pair[1]]).flat_map(|pair| pair[0] + 1..pair[1]).collect()
 }
 
 /// A gap must be worth its mark, and one line is not.

@@ -2,6 +2,7 @@
 //! other failures with that cause follow it by name.
 
 mod report;
+mod values;
 mod write;
 
 use std::ops::Range;
@@ -29,6 +30,15 @@ const LEAST_ROLL_CALL: usize = 8;
 struct Group<'g, 'r> {
     reports: Vec<&'g Report<'r>>,
     is_one_error: bool,
+}
+
+impl<'g, 'r> Group<'g, 'r> {
+    fn of(reports: Vec<&'g Report<'r>>) -> Self {
+        let first = reports[0];
+        let has_one_wording = reports.len() >= MANY && reports.iter().all(|report| report.wording == first.wording);
+        let is_one_error = has_one_wording || reports.iter().all(|report| report.cause == first.cause);
+        Self { reports, is_one_error }
+    }
 }
 
 pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
@@ -61,8 +71,13 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     }
     let named = roll_call(rows, &reports, &joined, call);
     // A runner may name its failures once as they happen and again at the end.
-    for (_, list) in gather(named.into_iter().map(|at| (rows[at].text().get(..1), at))) {
+    for (_, list) in gather(named.into_iter().map(|at| (list_of(&rows[at]), at))) {
         if list.len() >= LEAST_ROLL_CALL {
+            // What a runner says under such a name would seem to be of the test above.
+            for &at in &list {
+                let below = rows[at + 1..].iter().take_while(|row| row.is_loose() && row.indent() > rows[at].indent());
+                out.hide(Kind::Noise, at + 1..at + 1 + below.count(), Trace::Nothing);
+            }
             out.hide(
                 Kind::Merge,
                 list,
@@ -91,7 +106,7 @@ fn is_a_report(rows: &[Row], piece: &Range<usize>, call: &Call) -> bool {
 fn groups<'g, 'r>(rows: &[Row], reports: &'g [Report<'r>], is_over: bool) -> Vec<Group<'g, 'r>> {
     let mut groups = Vec::new();
     let mut left: Vec<&Report> = reports.iter().collect();
-    take_groups(rows, &mut left, &mut groups, |report| Some(report.cause), |same| same.len() >= MANY);
+    take_groups(rows, &mut left, &mut groups, |report| Some(report.wording), |same| same.len() >= MANY);
     let by_test = |report: &Report<'r>| Some((report.test()?, report.place.clone()?, report.likeness()));
     take_groups(rows, &mut left, &mut groups, by_test, |same| same.len() >= LEAST_SAME && are_short(same));
     take_groups(
@@ -109,7 +124,7 @@ fn groups<'g, 'r>(rows: &[Row], reports: &'g [Report<'r>], is_over: bool) -> Vec
         |report| Some(report.likeness()),
         |same| same.len() >= least_alike && are_short(same),
     );
-    groups.extend(left.into_iter().map(|report| Group { reports: vec![report], is_one_error: true }));
+    groups.extend(left.into_iter().map(|report| Group::of(vec![report])));
     groups.sort_by_key(|group| group.reports[0].rows.start);
     groups
 }
@@ -124,23 +139,24 @@ fn take_groups<'g, 'r, K: std::hash::Hash + Eq + Clone>(
 ) {
     let keyed =
         std::mem::take(left).into_iter().map(|report| ((rows[report.rows.start].heading(), key(report)), report));
-    for ((_, key), same) in gather(keyed) {
-        // A report that an earlier join has left to speak for others has to stay.
-        let speaks_for_others = same[1..]
-            .iter()
-            .any(|report| rows.get(report.rows.end).is_some_and(|next| matches!(next.form, Form::Made(_))));
-        if key.is_some() && !speaks_for_others && are_joined(&same) {
-            let is_one_error = same.iter().all(|report| report.cause == same[0].cause);
-            groups.push(Group { reports: same, is_one_error });
-        } else {
-            left.extend(same);
+    for ((_, key), alike) in gather(keyed) {
+        for same in values::kinds(alike) {
+            // A report that an earlier join has left to speak for others has to stay.
+            let speaks_for_others = same[1..]
+                .iter()
+                .any(|report| rows.get(report.rows.end).is_some_and(|next| matches!(next.form, Form::Made(_))));
+            if key.is_some() && !speaks_for_others && are_joined(&same) {
+                groups.push(Group::of(same));
+            } else {
+                left.extend(same);
+            }
         }
     }
     left.sort_by_key(|report| report.rows.start);
 }
 
 fn are_short(reports: &[&Report]) -> bool {
-    reports.iter().all(|report| report.message.len() <= LONGEST_MESSAGE)
+    reports.iter().all(|report| report.message_beside(reports[0]).len() <= LONGEST_MESSAGE)
 }
 
 /// The lines outside of any report that only name one of the joined failures again, as a closing summary does.
@@ -155,7 +171,11 @@ fn roll_call(rows: &[Row], reports: &[Report], joined: &[&Report], call: &Call) 
         let words = name_words(report.name)
             .enumerate()
             .filter(|(at, word)| uses[word] * 10 <= reports.len() * 9 && !(*at == 0 && is_number(word)));
-        let words: Vec<&str> = words.map(|(_, word)| word).collect();
+        let mut words: Vec<&str> = words.map(|(_, word)| word).collect();
+        // A number alone is in a verdict too.
+        if words.iter().all(|word| is_number(word)) && !words.is_empty() {
+            words.extend(name_words(report.name).filter(|word| !is_number(word)).last());
+        }
         if let Some(rarest) = words.iter().min_by_key(|word| uses[*word]) {
             by_rarest.entry(rarest).or_default().push(words.clone());
         }
@@ -174,6 +194,11 @@ fn roll_call(rows: &[Row], reports: &[Report], joined: &[&Report], call: &Call) 
         }
     }
     named
+}
+
+/// The same for the rows of one list: its indentation, and how it starts if it has none.
+fn list_of(row: &Row) -> (usize, Option<char>) {
+    (row.indent(), row.text().chars().next())
 }
 
 fn name_words(text: &str) -> impl Iterator<Item = &str> {

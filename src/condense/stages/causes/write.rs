@@ -1,15 +1,15 @@
 //! Words the causes that mass failures open with, and the list that follows the report of each.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::Group;
 use super::report::Report;
+use super::{Group, values};
 use crate::condense::apply::Row;
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Mark, Rank, Unit};
 use crate::condense::text::template::gist_of;
 use crate::condense::text::tokens::estimate_tokens;
-use crate::condense::text::{abridge, fill_count, gather, plain_words};
+use crate::condense::text::{abridge, fill_count, gather, plain_words, squeeze};
 
 const MOST_CAUSES: usize = 8;
 const LONGEST_QUOTE: usize = 160;
@@ -18,8 +18,6 @@ const LINE_WIDTH: usize = 110;
 const FIRST_FEW: usize = 5;
 /// How many lines are given of what only some tests of a group printed, the most alarming first.
 const MOST_PRINTED: usize = 8;
-/// A word is usual in a group's errors if no more than one in this many lacks it.
-const ODD_PART: usize = 10;
 
 /// The commonest causes, each with its count, its error and its first place. `up_to` is the last line that was read, if
 /// more may follow.
@@ -30,12 +28,20 @@ pub fn overview(groups: &[Group], up_to: Option<u64>) -> Vec<Draft> {
         Some(line) => format!("[The failures up to line {line}, by cause:]"),
         None => "[The failures below, by cause:]".to_owned(),
     }];
-    for (count, group) in by_count.iter().take(MOST_CAUSES) {
+    for (index, (count, group)) in by_count.iter().take(MOST_CAUSES).enumerate() {
         let first = group.reports[0];
+        let mut error = abridge(&first.headline(), LONGEST_QUOTE);
+        // Two causes that begin alike are told apart by a later line.
+        let mut earlier = by_count[..index].iter().map(|(_, group)| group.reports[0]);
+        if let Some(twin) = earlier.find(|other| abridge(&other.headline(), LONGEST_QUOTE) == error)
+            && let Some(line) = first.message.iter().find(|line| !twin.message.contains(line))
+        {
+            error += &format!(", but with {}", abridge(&squeeze(line), LONGEST_QUOTE));
+        }
         let with = if group.is_one_error { "with" } else { "with an error like" };
         let at = if *count == 1 { "at" } else { "first at" };
         let place = first.place.as_ref().map(|place| format!(" ({at} {place})")).unwrap_or_default();
-        lines.push(format!("  {count} {with} {}{place}", abridge(&first.headline(), LONGEST_QUOTE)));
+        lines.push(format!("  {count} {with} {error}{place}"));
     }
     let others: usize = by_count.iter().skip(MOST_CAUSES).map(|(count, _)| count).sum();
     if others > 0 {
@@ -57,7 +63,7 @@ fn count(group: &Group) -> usize {
 /// What stands after the first report of a group for the others. Names spend `room`, and are counted once it is gone.
 pub fn followers(group: &Group, room: &mut usize) -> Vec<Draft> {
     let first = group.reports[0];
-    let distinct = gather(group.reports.iter().map(|report| ((report.name, report.cause), *report)));
+    let distinct = gather(group.reports.iter().map(|report| ((report.name, report.wording), *report)));
     let others: Vec<&Report> = distinct[1..].iter().map(|(_, tries)| tries[0]).collect();
     let error = abridge(&first.headline(), LONGEST_QUOTE);
     if others.is_empty() {
@@ -131,41 +137,29 @@ fn list(reports: &[&Report]) -> Vec<Draft> {
         match drafts.last_mut() {
             Some(line) if may_share && line.text.len() + report.name.len() < LINE_WIDTH => {
                 line.text += &format!(", {}", report.name);
-                line.shows.extend(title_of(report));
+                line.shows.extend(report.name_row);
             }
-            _ => drafts.push(Draft::new(format!("  {}", report.name), title_of(report))),
+            _ => drafts.push(Draft::new(format!("  {}", report.name), report.name_row)),
         }
     }
     drafts
 }
 
-/// The row that the report's name displays. A report of one line holds its error too, and so counts as hidden.
-fn title_of(report: &Report) -> Option<usize> {
-    (report.rows.len() > 1).then_some(report.rows.start)
-}
-
 /// A row for each report, with its own error. Of too many errors that are no assertions, only the odd ones get one.
 fn differences(first: &Report, others: &[&Report], room: &mut usize) -> Vec<Draft> {
-    let all: Vec<Draft> = others.iter().map(|report| row(first, report)).collect();
-    if first.asserts || tokens(&all) <= *room {
-        *room = room.saturating_sub(tokens(&all));
-        return all;
+    let odd = values::odd_ones(others);
+    let rank = |at: usize| if odd.contains(&at) { Rank::Unusual } else { Rank::Ordinary };
+    let mut drafts: Vec<Draft> =
+        others.iter().enumerate().map(|(at, report)| row(first, report).ranked(rank(at))).collect();
+    if first.asserts || tokens(&drafts) <= *room {
+        *room = room.saturating_sub(tokens(&drafts));
+        return drafts;
     }
-    let mut uses = FxHashMap::<&str, usize>::default();
-    for report in others {
-        for word in plain_words(report.error).collect::<FxHashSet<_>>() {
-            *uses.entry(word).or_default() += 1;
-        }
-    }
-    uses.retain(|_, count| *count >= others.len() - others.len() / ODD_PART);
-    let (odd, usual): (Vec<&Report>, Vec<&Report>) = others
-        .iter()
-        .partition(|report| uses.keys().any(|usual| !plain_words(report.error).any(|word| word == *usual)));
-    let (examples, rest) = usual.split_at(usual.len().min(2));
-    let mut drafts: Vec<Draft> = examples.iter().chain(&odd).map(|report| row(first, report)).collect();
+    drafts.retain(|draft| draft.mark.rank == Rank::Unusual);
+    let rest: Vec<&Report> = (0..others.len()).filter(|at| !odd.contains(at)).map(|at| others[at]).collect();
     if !rest.is_empty() {
         drafts.push(Draft::note(format!("  [the other {}, without their errors:]", rest.len())));
-        drafts.extend(names(rest, room));
+        drafts.extend(names(&rest, room));
     }
     drafts
 }
@@ -174,15 +168,20 @@ fn differences(first: &Report, others: &[&Report], room: &mut usize) -> Vec<Draf
 fn row(first: &Report, report: &Report) -> Draft {
     let place = report.place.as_ref().filter(|place| first.place.as_ref() != Some(place));
     let title = format!("  {}{}", report.name, place.map(|place| format!(" ({place})")).unwrap_or_default());
-    let lead = report.message[0];
-    let adds_nothing = report.message[1..].iter().all(|line| plain_words(line).all(|word| lead.contains(word)));
-    let text = if report.message == [report.name] || lead.trim_ascii() == report.name {
-        [&[title.as_str()], &report.message[1..]].concat().join("\n")
-    } else if adds_nothing {
-        format!("{title}: {}", lead.trim_ascii_start())
-    } else {
-        let indent = if lead.starts_with("    ") { "\n" } else { "\n    " };
-        [&[title.as_str()], &report.message[..]].concat().join(indent)
+    let mut message = report.message_beside(first);
+    let is_partial = message.len() < report.message.len();
+    message.retain(|line| line.trim_ascii() != report.name);
+    let text = match &message[..] {
+        [] => title,
+        [lead, rest @ ..]
+            if !is_partial && rest.iter().flat_map(|line| plain_words(line)).all(|word| lead.contains(word)) =>
+        {
+            format!("{title}: {}", lead.trim_ascii_start())
+        }
+        [lead, ..] => {
+            let title = if is_partial { format!("{title} differs in:") } else { title };
+            [&[title.as_str()], &message[..]].concat().join(if lead.starts_with("    ") { "\n" } else { "\n    " })
+        }
     };
-    Draft::new(text, title_of(report))
+    Draft::new(text, report.name_row)
 }

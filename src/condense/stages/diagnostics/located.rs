@@ -52,8 +52,18 @@ fn body(rows: &[Row], head: &Row, call: &Call) -> Vec<Part> {
         rows.get(wrapped).is_some_and(|row| row.indent() > 0) && rows.get(wrapped + 1).is_some_and(is_caret);
     let mut parts = vec![Part::Text; if is_wrapped { wrapped } else { 0 }];
     let mut quoted = Part::Source;
-    while let Some(row) = rows.get(parts.len()).filter(|row| row.is_loose() && !row.is_blank()) {
+    while let Some(row) = rows.get(parts.len()).filter(|row| row.is_loose()) {
         let (rest, text) = (&rows[parts.len()..], row.text().trim_ascii_start());
+        if row.is_blank() {
+            // Some compilers set the numbered line that they quote apart.
+            let is_numbered =
+                rest.get(1).is_some_and(|next| split_number(next.text().trim_ascii_start()).1.starts_with(' '));
+            if !is_numbered || !rest.get(2).is_some_and(is_caret) {
+                break;
+            }
+            parts.push(quoted);
+            continue;
+        }
         let included = rest.iter().take(LONGEST_CHAIN).take_while(|row| is_inclusion(row.text())).count();
         let note = rest.get(included).filter(|row| row.is_loose()).and_then(|row| split(row.text().trim_ascii_start()));
         if let Some((place, _)) = note.filter(|(_, message)| message.starts_with("note:")) {
