@@ -19,10 +19,8 @@ pub fn first_arguments<'c>(code: &'c str, functions: &Glob) -> Vec<Vec<&'c str>>
             rest = rest.split_once('\n').map_or("", |(_, after)| after);
         } else if is_of_a_name(next) {
             let (name, after) = rest.split_at(rest.find(|c| !is_of_a_name(c)).unwrap_or(rest.len()));
-            let is_it = |function: &str| {
-                name.strip_suffix(function).is_some_and(|owner| owner.is_empty() || owner.ends_with('.'))
-            };
-            if functions.alternatives().any(is_it) {
+            if is_one_of(functions, name) || method_of_result(after).is_some_and(|method| is_one_of(functions, method))
+            {
                 arguments.extend(first_argument(after));
             }
             rest = after;
@@ -31,6 +29,18 @@ pub fn first_arguments<'c>(code: &'c str, functions: &Glob) -> Vec<Vec<&'c str>>
         }
     }
     arguments
+}
+
+fn is_one_of(functions: &Glob, name: &str) -> bool {
+    let mut owners = functions.alternatives().filter_map(|function| name.strip_suffix(function));
+    owners.any(|owner| owner.is_empty() || owner.ends_with('.'))
+}
+
+/// The `unlink` of `Path('a').unlink()`, which works on that string. `call` starts after `Path`.
+fn method_of_result(call: &str) -> Option<&str> {
+    let (_, after) = string(call.strip_prefix('(')?)?;
+    let (method, arguments) = after.strip_prefix(").")?.split_once('(')?;
+    (!arguments.starts_with(['\'', '"', '`', '[']) && method.chars().all(is_of_a_name)).then_some(method)
 }
 
 fn is_of_a_name(c: char) -> bool {

@@ -10,6 +10,9 @@ use super::surroundings::{ALL_BELOW, Surroundings};
 use super::touch::{Disk, chosen};
 use crate::table::{Act, Arguments, Operation, is_one_of};
 
+/// How a pathspec starts that leaves files out.
+const EXCLUSIONS: [&str; 3] = [":!", ":^", ":(exclude"];
+
 impl Disk<'_> {
     /// Globs for the paths that the command prints; none if it is no such command.
     pub fn listed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Vec<String> {
@@ -23,6 +26,9 @@ impl Disk<'_> {
         let mut places = chosen(operation, &arguments, matched);
         // The brackets and the negation of `find`.
         places.retain(|place| !["(", ")", "!", ","].contains(place));
+        if operation.pathspecs {
+            places.retain(|place| !EXCLUSIONS.iter().any(|start| place.starts_with(start)));
+        }
         places.truncate(MOST_WORDS);
         places.extend(places.is_empty().then_some("."));
         let given = operation.names.iter().flat_map(|options| arguments.values(options));
@@ -38,7 +44,19 @@ impl Disk<'_> {
             _ if names.is_empty() => vec![format!("{place}{ALL_BELOW}")],
             _ => names.iter().map(|name| format!("{place}{ALL_BELOW}/{name}")).collect(),
         };
-        places.into_iter().map(|place| at.spelled(place)).flat_map(globs).take(MOST_WORDS * 4).collect()
+        let places =
+            places.into_iter().map(|place| if operation.pathspecs { as_glob(place) } else { at.spelled(place) });
+        places.flat_map(globs).take(MOST_WORDS * 4).collect()
+    }
+}
+
+/// In a pathspec a star crosses folders.
+fn as_glob(pathspec: &str) -> Cow<'_, str> {
+    let (folder, name) = pathspec.rsplit_once('/').unwrap_or((".", pathspec));
+    if name.starts_with('*') && !pathspec.contains("**") {
+        format!("{folder}{ALL_BELOW}/{name}").into()
+    } else {
+        pathspec.into()
     }
 }
 

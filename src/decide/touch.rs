@@ -221,6 +221,13 @@ impl<'p> Disk<'p> {
             return Vec::new();
         };
         let target = &*at.spelled(target);
+        // A loop over a glob works each new name out of an old one, as in `mv "$f" "${f%.bak}"`.
+        if named.is_none()
+            && is_everything(target.rsplit('/').next().unwrap_or(target))
+            && matches!(sources[..], [only] if only.contains('*'))
+        {
+            return vec![Typed { path: target.to_owned(), operation, source: None, may_be_a_branch: false }];
+        }
         let is_a_folder = named.is_some()
             || sources.len() > 1
             || operation.does == Some(Act::Mirror)

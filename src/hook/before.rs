@@ -53,6 +53,7 @@ impl Hook<'_> {
             _ => Verdict::Allow,
         };
         let running = if let Answer::Rewrite { line, .. } = &answer { line } else { &line };
+        keeping.is_uncertain |= decision == Verdict::Ask;
         let kept = match decision {
             Verdict::Block => None,
             _ => keeping.finish(self.context, &line, self.occasion(call, running, judged)),

@@ -43,6 +43,11 @@ impl Checkout {
         Some(read(&self.own.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.to_owned())
     }
 
+    /// Whether the branch's log lacks the commit, as that of a new branch with an old name does.
+    pub fn has_never_been_at(&self, branch: &str, commit: &str) -> bool {
+        read(&self.shared().join("logs/refs/heads").join(branch)).is_some_and(|log| !log.contains(commit))
+    }
+
     /// Whether there is such a branch, here or on `origin`.
     pub fn has_branch(&self, name: &str) -> bool {
         let shared = self.shared();

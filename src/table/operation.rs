@@ -41,6 +41,9 @@ pub struct Operation {
     /// For `list`: the names come without the folder that they are in.
     #[serde(default)]
     pub bare_names: bool,
+    /// For `list`: the paths are git's pathspecs.
+    #[serde(default)]
+    pub pathspecs: bool,
     /// For `to = "code"`: the functions whose first argument is a path.
     pub calls: Option<Glob>,
     #[serde(default)]

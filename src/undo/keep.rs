@@ -29,6 +29,8 @@ const BLOBS_FROM_BYTES: u64 = 1_000_000;
 pub struct Keeping {
     copier: Option<Copier>,
     unkept: Vec<String>,
+    /// See [`Head::is_uncertain`].
+    pub is_uncertain: bool,
     /// Why a loss that is certain could not be kept, as a sentence.
     pub shortfall: Option<String>,
     /// What is wrong with the store, for the user.
@@ -69,7 +71,9 @@ impl Keeping {
                 *treatment = loss.treatment.max(*treatment);
             }
         }
-        let mut keeping = Self::default();
+        let is_uncertain =
+            stakes.iter().any(|loss| loss.certainty != Certainty::All && !loss.findings.found.is_empty());
+        let mut keeping = Self { is_uncertain, ..Self::default() };
         let mut lost: HashMap<(usize, usize), Vec<PathBuf>> = HashMap::new();
         for loss in &stakes {
             let shortfall = match keeping.keep(loss, &mut batch) {
@@ -169,6 +173,7 @@ impl Keeping {
             session,
             call_key,
             progress,
+            is_uncertain: self.is_uncertain,
             unkept: std::mem::take(&mut self.unkept),
             ..Head::default()
         };

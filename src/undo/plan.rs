@@ -75,7 +75,7 @@ impl Wanted {
 
 impl Plan {
     fn of(context: &Context, entry: Entry, wanted: &Wanted) -> Result<Self> {
-        let contents = entry.contents()?;
+        let mut contents = entry.contents()?;
         let has_run = entry.head.progress == Progress::Ended;
         let (mut copies, mut steps) = (Copies::new(&entry, &contents), Vec::new());
         for (index, item) in contents.items.iter().enumerate().filter(|(_, item)| wanted.takes(item)) {
@@ -85,6 +85,13 @@ impl Plan {
             }
         }
         drop(copies);
+        // A new branch keeps the name that it has taken over.
+        for lost in steps.iter_mut().filter(|lost| lost.is_replaced) {
+            if let Was::Branch { name, .. } = &mut contents.items[lost.index].was {
+                name.push_str("-restored");
+                lost.is_replaced = false;
+            }
+        }
         // A file may have been edited since a line was refused. Only one who names it means that edit to go.
         let is_doubtful = entry.head.progress == Progress::Announced && wanted.id.is_none() && wanted.path.is_none();
         if is_doubtful

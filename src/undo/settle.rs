@@ -40,9 +40,14 @@ pub fn settle(context: &Context, ending: Ending, fits: impl Fn(&Head) -> bool) {
         return;
     }
     let deadline = Instant::now() + LONGEST;
+    let mut may_be_over_the_quota = false;
     for entry in undo::entries(&context.folders).into_iter().filter(is_wanted) {
+        may_be_over_the_quota |= entry.head.is_uncertain;
         // An entry that cannot be changed is still whole.
         let _ = settle_entry(context, entry, ending, deadline);
+    }
+    if may_be_over_the_quota {
+        undo::sweep(&context.folders, &context.table.settings);
     }
 }
 

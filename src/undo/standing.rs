@@ -67,7 +67,17 @@ impl<'e> Copies<'e> {
             _ => false,
         };
         let references = self.references.entry(item.path().to_owned()).or_insert_with(all);
-        if references.iter().any(is_there) { Standing::Intact } else { Standing::Missing }
+        if !references.iter().any(is_there) {
+            return Standing::Missing;
+        }
+        match (&item.was, Checkout::around(item.path())) {
+            (Was::Branch { name, commit }, Some(checkout))
+                if !references.contains(&item.was) && checkout.has_never_been_at(name, commit) =>
+            {
+                Standing::Different
+            }
+            _ => Standing::Intact,
+        }
     }
 
     fn holds_the_same(&mut self, path: &Path, stamp: &Stamp, copy: &CopyOf, now: &Metadata) -> bool {

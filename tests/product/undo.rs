@@ -118,6 +118,9 @@ fn deleted_files_come_back_however_the_line_names_them() {
         "find data -type d -empty -delete",
         "find . -name '*.py' -print0 | xargs -0 rm",
         "ls src/*.py | grep cart | xargs rm",
+        "git ls-files '*.py' | xargs rm",
+        "git grep -l worked -- ':!README.md' | xargs rm",
+        "cp notes.md src/cart.py.bak; for f in src/*.bak; do mv \"$f\" \"${f%.bak}\"; done",
         "mkdir new && cd new && rm ../notes.md",
         "shopt -s dotglob; rm *env",
         "sh -c 'rm -rf data/'",
@@ -209,6 +212,16 @@ fn a_deleted_branch_and_a_dropped_stash_come_back() {
     assert_eq!(listed(&sandbox)[0]["commits"].as_array().unwrap().len(), 2);
     assert!(sandbox.run(&["undo"]).ok().out.contains("branch idea at "));
     assert_eq!(sandbox.bash(state).out, before);
+}
+
+#[test]
+fn a_deleted_branch_whose_name_is_in_use_again_comes_back_under_another() {
+    let sandbox = project();
+    let commit = sandbox.bash("git branch idea $(git commit-tree -m idea HEAD^{tree}); git rev-parse idea").ok().out;
+    agent_runs(&sandbox, "git branch -D idea; git branch idea; git commit -qam more");
+    assert!(sandbox.run(&["undo"]).ok().out.starts_with("restored 1 commit"));
+    assert_eq!(sandbox.bash("git rev-parse idea-restored").out, commit);
+    assert_eq!(listed(&sandbox), [] as [Value; 0]);
 }
 
 #[test]

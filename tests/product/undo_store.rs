@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::sandbox::{CONFIG, STATE, Sandbox, claude_before};
+use crate::sandbox::{CONFIG, STATE, Sandbox, claude_after, claude_before};
 use crate::undo::{agent_runs, hook_sees, listed, project, tree};
 
 fn store(sandbox: &Sandbox) -> PathBuf {
@@ -63,6 +63,22 @@ fn the_oldest_entries_go_for_the_quota_and_for_their_age() {
     sandbox.bash(&format!("touch -t 202001020304 {}/.swept", store(&sandbox).display())).ok();
     hook_sees(&sandbox, "ls");
     assert!(!head.exists() && listed(&sandbox).len() == 1);
+}
+
+#[test]
+fn a_line_that_destroys_nothing_in_the_end_pushes_no_real_loss_out() {
+    let sandbox = project();
+    sandbox.write(CONFIG, "undo_megabytes = 5\n");
+    agent_runs(&sandbox, "rm notes.md");
+    sparse(&sandbox, "a", 3);
+    agent_runs(&sandbox, "rm a");
+    sparse(&sandbox, "data/b", 3);
+    let line = "find data -type f -mtime +30 -delete";
+    agent_runs(&sandbox, line);
+    sandbox.hook(&claude_after(line, ""));
+    assert_eq!(listed(&sandbox).iter().map(|row| &row["command"]).collect::<Vec<_>>(), ["rm a", "rm notes.md"]);
+    agent_runs(&sandbox, "rm data/b");
+    assert_eq!(listed(&sandbox).iter().map(|row| &row["command"]).collect::<Vec<_>>(), ["rm data/b", "rm notes.md"]);
 }
 
 #[test]

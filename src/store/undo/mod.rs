@@ -42,6 +42,9 @@ pub struct Head {
     /// What the hook after the call knows it by.
     pub call_key: Option<String>,
     pub progress: Progress,
+    /// The line needs approval, or takes only some of what is kept, so the entry may yet come to nothing.
+    #[serde(default)]
+    pub is_uncertain: bool,
     /// The paths of which some or all could not be kept.
     pub unkept: Vec<String>,
     pub bytes: u64,

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::{UNFINISHED, entries, folder};
+use super::{Progress, UNFINISHED, entries, folder};
 use crate::store::{DAY, now};
 use crate::system::{self, Folders, Space};
 use crate::table::Settings;
@@ -39,7 +39,9 @@ pub fn sweep_if_due(folders: &Folders, settings: &Settings) {
     }
 }
 
-/// Removes what has expired, what a newer entry holds too, and then the oldest entries until the rest fit.
+/// Removes what has expired, what a newer entry holds too, and the entries that do not fit beside the newer ones.
+///
+/// While the newest is uncertain it pushes out no other.
 pub fn sweep(folders: &Folders, settings: &Settings) {
     let store = folder(folders);
     let _ = system::private_file()
@@ -50,14 +52,14 @@ pub fn sweep(folders: &Folders, settings: &Settings) {
     let quota = if room(folders) == 0 { 0 } else { settings.undo_bytes() };
     let oldest = now() - settings.undo_milliseconds();
     let (mut used, mut fingerprints, mut staying) = (0, HashSet::new(), HashSet::new());
-    for entry in entries(folders) {
+    for (index, entry) in entries(folders).into_iter().enumerate() {
         let is_a_repeat = !fingerprints.insert(entry.head.fingerprint.clone());
-        if !is_a_repeat {
-            used += entry.head.bytes;
-        }
-        if is_a_repeat || entry.head.time < oldest || used > quota {
+        if is_a_repeat || entry.head.time < oldest || quota == 0 || used + entry.head.bytes > quota {
             entry.remove();
         } else {
+            if index > 0 || !entry.head.is_uncertain || entry.head.progress == Progress::Ended {
+                used += entry.head.bytes;
+            }
             staying.insert(entry.folder);
         }
     }
