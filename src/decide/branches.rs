@@ -77,6 +77,10 @@ impl Walk<'_> {
         }
         let mut parts = script.line.commands[command].words.iter().flat_map(|word| &word.parts);
         let has_a_variable = parts.any(|part| !matches!(part, Part::Bare(_) | Part::Quoted(_)));
+        // As in `if $RESET`, where the variable holds the test.
+        if script.line.commands[command].words.len() == 1 && has_a_variable {
+            return if test.program() == wants_success.to_string() { Runs::Surely } else { Runs::NotSeenTo };
+        }
         if !["[", "[[", "test"].contains(&test.program()) || !has_a_variable {
             return Runs::Perhaps;
         }

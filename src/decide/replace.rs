@@ -17,6 +17,8 @@ use crate::table::{Action, Layer, Layered};
 const ROUNDS: usize = 4;
 /// A longer line is not quoted back.
 const LONGEST_QUOTED: usize = 2000;
+/// A program in one of these is the same as the one of that name on PATH.
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/", "/bin/", "/opt/homebrew/"];
 
 /// A line in which every command that a rule replaces has been replaced.
 pub struct Replaced {
@@ -129,6 +131,10 @@ impl<'t> Judged<'t> {
                 |source: &&crate::table::Source| source.file.rule.iter().any(|it| std::ptr::eq(it, layered.rule));
             let file = self.table.sources().iter().find(holds_it)?.path.display();
             return Some(format!("The rule is from {file}, which is not trusted, so check what it wants to run."));
+        }
+        let typed = &self.interpreter(index).arguments.words[0];
+        if typed.contains('/') && !SYSTEM_FOLDERS.iter().any(|folder| typed.starts_with(folder)) {
+            return Some(format!("The path `{typed}` may choose an environment, which the new command would not use."));
         }
         let wrapper =
             self.starter(index).filter(|starter| starter.wrapper.is_some()).map(|starter| starter.arguments.names()[0]);

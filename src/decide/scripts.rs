@@ -190,7 +190,10 @@ impl Judged<'_> {
                 let object = invocation.arguments.texts(&invocation.arguments.operands).next_back();
                 invocation.surroundings.is_passed_over |= !script.is_shown && object.is_some_and(is_unknown);
             }
-            let judged = Judged::new(self.table, self.place, &script.text, line, walk);
+            let mut judged = Judged::new(self.table, self.place, &script.text, line, walk);
+            for met in &mut judged.met {
+                met.policy.met.retain(|it| script.is_shown || !it.rule.spare_scripts);
+            }
             let mut found: Vec<_> = judged.by_rules(Some(&script.name)).collect();
             if script.is_shown {
                 found.extend(judged.objection_to_what_is_replaced(Some(&script.name)));

@@ -35,7 +35,8 @@ impl Walk<'_> {
         let invocation = &self.invocations[index];
         let empties =
             |touch: &&Touch| touch.act == Act::Overwrite && (touch.by_redirect || invocation.writes_its_input());
-        let emptied: Vec<_> = invocation.touches.iter().filter(empties).map(|touch| touch.path.clone()).collect();
+        let mut emptied: Vec<_> = invocation.touches.iter().filter(empties).map(|touch| touch.path.clone()).collect();
+        emptied.extend(self.emptied_for_its_group(index));
         if emptied.is_empty() {
             return;
         }
@@ -53,4 +54,27 @@ impl Walk<'_> {
             self.invocations[index].touch(Act::EmptyInput, Path::new(&path));
         }
     }
+
+    /// The files that the redirect of a `{ … }` or `( … )` around it has emptied. Only the first command has that redirect.
+    fn emptied_for_its_group(&self, index: usize) -> Vec<String> {
+        let mut emptied = Vec::new();
+        let Some(own_start) = start_of(&self.invocations[index]) else { return emptied };
+        for first in self.invocations[..index].iter().rev().take(STAGES) {
+            for redirect in &first.redirects {
+                let inside = redirect.group.as_deref().and_then(|group| group.strip_prefix(['{', '(']));
+                let touch = &first.touches[redirect.touch];
+                if let Some((inside, start)) = inside.zip(start_of(first))
+                    && own_start < start + inside.trim_start().len()
+                    && touch.act == Act::Overwrite
+                {
+                    emptied.push(touch.path.clone());
+                }
+            }
+        }
+        emptied
+    }
+}
+
+fn start_of(invocation: &Invocation) -> Option<usize> {
+    Some(invocation.spans.first()?.as_ref()?.start)
 }

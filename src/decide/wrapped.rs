@@ -105,6 +105,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
                 wrapped.file = Some(start);
             }
         }
+        Runs::First => wrapped.add_script(wrapper, rest.get(..1).unwrap_or_default()),
         Runs::Line if rest.is_empty() => wrapped.runs_input = true,
         Runs::Line => wrapped.add_script(wrapper, rest),
         // These may be given the whole command as one string.

@@ -190,6 +190,9 @@ pub struct Rule {
     pub verbs: Option<Glob>,
     #[serde(default)]
     pub nouns: Vec<Glob>,
+    /// It does not apply inside a script on the disk.
+    #[serde(default)]
+    pub spare_scripts: bool,
     /// It passes if every database that it names is one for tests.
     #[serde(default)]
     pub spare_tests: bool,

@@ -93,6 +93,8 @@ pub enum Runs {
     Command,
     /// Joins them and gives them to a shell.
     Line,
+    /// Gives the first of them to a shell.
+    First,
     /// Is a shell: runs the string after `-c`, a script file or its input.
     Shell,
     /// Is an interpreter of another language.

@@ -82,6 +82,7 @@ fn a_script_on_the_disk_meets_only_the_rules_that_block_and_only_where_it_is_see
         "project/dev",
         "#!/bin/sh\ncase \"$1\" in\n help) ;;\n test|t) make ;;\n ship*) ./ship.sh ;;\n *) dropdb shop ;;\nesac",
     );
+    sandbox.script("project/reset.sh", "RESET=false\nif $RESET; then dropdb shop; fi");
     let package = r#"{"scripts": {"prerelease": "npm run ship", "release": "ls", "ship": "sh ship.sh", "clean": "git clean -fdx"}}"#;
     sandbox.write("project/package.json", package);
     sandbox.write("project/src/a", "");
@@ -97,6 +98,7 @@ fn a_script_on_the_disk_meets_only_the_rules_that_block_and_only_where_it_is_see
     assert_verdicts(&sandbox, "block", &blocked);
     let passing = [
         "./tidy.sh",
+        "./reset.sh",
         "./dev t",
         "./dev help",
         "./dev",

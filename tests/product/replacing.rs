@@ -87,6 +87,7 @@ fn where_a_wrapper_is_in_the_way_the_line_is_blocked_with_the_line_to_run() {
         ("python3 -u -m pip install x && ls", "Run this instead: `uv pip install x && ls`"),
         ("bash -c 'echo use npm; npm test'", "Run this instead: `bash -c 'echo use npm; pnpm test'`"),
         ("python -m coverage run -m pytest", "Run this instead: `uv run python -m coverage run -m pytest`"),
+        ("../api/.venv/bin/pip install x", "would not use. Run this instead: `uv pip install x`"),
         ("docker exec web npm test", "Run this instead: `docker exec web pnpm test`"),
         ("echo `npm bin`", "`pnpm bin`"),
         ("tool=npm; $tool test", "`pnpm test`"),

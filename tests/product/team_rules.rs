@@ -192,6 +192,8 @@ fn the_deny_and_ask_rules_of_claude_code_are_imported_and_the_rest_is_named() {
         "gh api x -X DELETE",
     ];
     assert_blocked(&sandbox, &blocked, &["git pull", "make release-notes", "make release V=1", "docker stop db", "ls"]);
+    sandbox.script("project/ship.sh", "git push");
+    assert_eq!(sandbox.verdict("./ship.sh"), "allow");
     assert_eq!(["npm run db", "gh pr merge 7"].map(|line| sandbox.verdict(line)), ["ask", "ask"]);
     sandbox.write("project/allowing.json", r#"{"permissions": {"allow": ["Bash(ls)"]}}"#);
     sandbox.run(&["rules", "import", "allowing.json"]).fails(1, "no rule that denies or asks");

@@ -122,7 +122,9 @@ impl Carried {
         rule.extend(self.conditions.clone());
         // The host's rule holds for `--help` and dry runs too.
         rule.extend([("always".to_owned(), true.into()), ("reason".to_owned(), reason.into())]);
-        let keys = ["match", "with", "unless", "max_operands", "action", "always", "reason"];
+        // It does not hold inside a script, where a rule against `rm -rf` would stop most builds.
+        rule.insert("spare_scripts".to_owned(), true.into());
+        let keys = ["match", "with", "unless", "max_operands", "spare_scripts", "action", "always", "reason"];
         let lines = keys.into_iter().filter_map(|key| Some(format!("{key} = {}\n", rule.get(key)?)));
         let example = format!("examples.match = [{}]\n", toml::Value::from(self.example.as_str()));
         if self.patterns.is_empty() {
