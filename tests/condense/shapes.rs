@@ -309,13 +309,13 @@ fn a_line_that_is_the_only_sign_of_what_was_cut_off_stays() {
 fn each_commit_of_a_log_gets_one_line_and_keeps_its_body() {
     let commit = |n| {
         format!(
-            "commit {n}123456789abcdef0123456789abcdef01234567\nAuthor: Dev <dev@example.com>\n\
+            "commit {n}12ab56789abcdef0123456789abcdef01234567\nAuthor: Dev <dev@example.com>\n\
              Date:   Wed Oct 28 22:54:00 2026 +0100\n\n    Add {}\n\n    It was missing.\n",
             word(n)
         )
     };
     let text = Run::new("git log", lines(5, commit)).text();
-    assert_holds(&text, &["1123456789 2026-10-28 22:54 Dev: Add lo\n    It was missing.\n2123456789 "]);
+    assert_holds(&text, &["112ab56789 2026-10-28 22:54 Dev: Add lo\n    It was missing.\n212ab56789 "]);
     assert_eq!(Run::new("git log -1", commit(1)).condensed(), None);
 }
 

@@ -129,7 +129,11 @@ pub fn may_reword(kind: Kind, old: &str, new: &str) -> Verdict {
             has_escapes && only_deletes(old, new.bytes().filter(|&byte| byte != b' ' && byte != b'\r'))
         }
         Kind::Layout => holds_words(new, plain_words(old)),
-        Kind::Boilerplate => only_deletes(old, new.bytes()) || holds_words(old, words_outside_notes(new)),
+        Kind::Boilerplate => {
+            let is_a_short_hash = |word: &&str| word.bytes().all(|byte| byte.is_ascii_hexdigit()) && old.contains(word);
+            only_deletes(old, new.bytes())
+                || holds_words(old, words_outside_notes(new).filter(|it| !is_a_short_hash(it)))
+        }
         Kind::Frames => only_deletes(old, new.bytes()),
         Kind::Excerpt | Kind::Cut => new.len() < old.len() && new.contains('['),
         // The format's author answers for the words, on lines that `may_touch` has allowed.

@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use crate::condense::apply::{Row, bytes_in, run_of, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Change, Draft, Kind, Mark, Proposals, Unit};
@@ -55,8 +57,14 @@ fn lift_folders(rows: &[Row], out: &mut Proposals) {
     if saved * 100 < bytes_in(rows) * LEAST_PERCENT || is_scattered || folders.contains(&"") {
         return;
     }
-    for (at, folder) in folders.into_iter().enumerate() {
-        let heading: Rc<str> = format!("{folder}:").into();
-        out.edit(Kind::Layout, Change::Unprefix { at, length: folder.len(), heading: Some(heading) });
+    let (mut start, mut seen) = (0, FxHashSet::default());
+    for run in folders.chunk_by(|a, b| a == b) {
+        let folder = run[0];
+        let heading: Rc<str> =
+            if seen.insert(folder) { format!("{folder}:") } else { format!("{folder} (continued):") }.into();
+        for at in start..start + run.len() {
+            out.edit(Kind::Layout, Change::Unprefix { at, length: folder.len(), heading: Some(heading.clone()) });
+        }
+        start += run.len();
     }
 }
