@@ -340,3 +340,14 @@ fn the_places_of_a_warning_add_up_to_their_count() {
     let text = Run::new("make", output).text();
     assert_holds(&text, &["in 7 more places", "40 (2 places)"]);
 }
+
+#[test]
+fn trouble_that_a_chosen_test_printed_stays_though_it_passed() {
+    let test = |name: &str, verdict: &str| {
+        let printed = lines(30, |n| format!("    a_test.go:9: {name} waited for {}", word(n)));
+        format!("=== RUN   {name}\n{printed}    a_test.go:12: {name} timed out\n--- {verdict}: {name} (0.00s)\n")
+    };
+    let output = test("TestYes", "FAIL") + &test("TestNo", "PASS") + "FAIL\n";
+    let shown = |command: &str| Run::new(command, output.clone()).exit(Some(1)).text().contains("TestNo timed out");
+    assert!(shown("go test -v -run 'TestYes|TestNo'") && !shown("go test -v"));
+}

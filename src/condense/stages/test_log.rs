@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::condense::apply::{Row, run_of, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Mark, Proposals, Rank, Trace, Unit};
-use crate::condense::text::facts::Level;
+use crate::condense::text::facts::{Alarm, Level};
 use crate::condense::text::starts_with_any;
 
 /// With no failure and this few tests, their output is what the run was for.
@@ -23,7 +23,9 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
     }
     let (passed, failed) = (tests_that(rows, &["PASS"]), tests_that(rows, &["FAIL"]));
     let ended = tests_that(rows, &["PASS", "FAIL", "SKIP"]);
-    let quiet = !failed.is_empty() || passed.iter().filter(|name| !name.contains('/')).count() > FEW_TESTS;
+    let are_chosen = call.arguments().any(|word| word == "-run" || word.starts_with("-run="));
+    let are_many = passed.iter().filter(|name| !name.contains('/')).count() > FEW_TESTS;
+    let quiet = are_many || !failed.is_empty();
     let (mut announcements, mut printed, mut logged) = (Vec::new(), Vec::new(), Vec::new());
     let (mut current, mut unit) = (None, Unit::new(0));
     for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.is_loose()) {
@@ -42,7 +44,9 @@ pub fn propose(rows: &[Row], call: &Call, out: &mut Proposals) {
             && !row.is_blank()
         {
             let has_passed = passed.contains(name) && !failed.contains(name) && !starts_with_any(text, CRASHES);
-            if quiet && has_passed {
+            // A test that the reader is working on may pass for the wrong reason.
+            let is_suspect = are_chosen && !are_many && row.facts(call).alarm != Alarm::None;
+            if quiet && has_passed && !is_suspect {
                 printed.push(at);
                 continue;
             }

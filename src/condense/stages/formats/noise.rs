@@ -14,7 +14,7 @@ use crate::table::format::Fold;
 /// A list is wrapped so that the budget can cut between its lines.
 const ITEMS_PER_LINE: usize = 20;
 /// Items that are longer than this on average are easier to read one to a line.
-const LONGEST_ITEM: usize = 80;
+const LONGEST_ITEM: usize = 44;
 /// What is under a heading is indented this much deeper.
 const INDENT: usize = 2;
 
