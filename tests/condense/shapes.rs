@@ -347,7 +347,7 @@ fn trouble_that_a_chosen_test_printed_stays_though_it_passed() {
         let printed = lines(30, |n| format!("    a_test.go:9: {name} waited for {}", word(n)));
         format!("=== RUN   {name}\n{printed}    a_test.go:12: {name} timed out\n--- {verdict}: {name} (0.00s)\n")
     };
-    let output = test("TestYes", "FAIL") + &test("TestNo", "PASS") + "FAIL\n";
-    let shown = |command: &str| Run::new(command, output.clone()).exit(Some(1)).text().contains("TestNo timed out");
-    assert!(shown("go test -v -run 'TestYes|TestNo'") && !shown("go test -v"));
+    let output = test("TestYes", "FAIL") + &test("TestStop", "PASS") + "FAIL\n";
+    let shown = |command: &str| Run::new(command, output.clone()).exit(Some(1)).text().contains("TestStop timed out");
+    assert!(shown("go test -v -run 'TestYes|TestStop'") && !shown("go test -v"));
 }
