@@ -49,7 +49,9 @@ impl Hook<'_> {
 
     /// How the shell route is to take the line, if it is.
     fn offer(&self, passing: &Passing) -> Option<(Offer, Option<Rewrite>)> {
+        let has_proxies = passing.rewrite.as_ref().is_some_and(|rewrite| !rewrite.proxied.is_empty());
         let is_open = passing.may_change
+            && !has_proxies
             && passing.reader != Reader::Script
             && self.host.shell_route?.offers(self.payload)
             && self.way() == Way::Shell;
