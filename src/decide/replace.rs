@@ -133,7 +133,7 @@ impl<'t> Judged<'t> {
             return Some(format!("The rule is from {file}, which is not trusted, so check what it wants to run."));
         }
         let typed = &self.interpreter(index).arguments.words[0];
-        if typed.contains('/') && !SYSTEM_FOLDERS.iter().any(|folder| typed.starts_with(folder)) {
+        if leaves_its_folder(typed, layered.rule.to.as_deref().unwrap_or_default()) {
             return Some(format!("The path `{typed}` may choose an environment, which the new command would not use."));
         }
         let wrapper =
@@ -234,6 +234,14 @@ impl<'t> Judged<'t> {
             .or_else(|| found.find(|span| self.text[..span.start].ends_with(' ')))?;
         Some(vec![(span, new)])
     }
+}
+
+/// Whether a program was typed with a folder of its own, and the rule's `to` starts one from elsewhere.
+fn leaves_its_folder(typed: &str, to: &str) -> bool {
+    let Some((folder, _)) = typed.rsplit_once('/') else { return false };
+    let new_folder =
+        to.split_whitespace().next().and_then(|program| program.rsplit_once('/')).map(|(folder, _)| folder);
+    new_folder != Some(folder) && !SYSTEM_FOLDERS.iter().any(|system| typed.starts_with(system))
 }
 
 fn is_quotable(line: &str) -> bool {

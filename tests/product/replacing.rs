@@ -75,6 +75,13 @@ fn what_the_pattern_does_not_name_carries_over() {
 }
 
 #[test]
+fn a_program_with_a_folder_is_replaced_only_by_one_in_that_folder() {
+    let sandbox = with_rules(&[("old.sh", "./scripts/new.sh")]);
+    assert_eq!(explained(&sandbox, "./scripts/old.sh web")["replaced"], "./scripts/new.sh web");
+    assert_eq!(sandbox.verdict("../api/scripts/old.sh web"), "block");
+}
+
+#[test]
 fn where_a_wrapper_is_in_the_way_the_line_is_blocked_with_the_line_to_run() {
     let sandbox = with_rules(&[
         ("npm", "pnpm"),
