@@ -12,7 +12,7 @@ mod summary;
 pub use brief::brief;
 pub use colour::{Coloured, is_a_note};
 pub use marker::is_marked;
-pub use record::record;
+pub use record::{Masked, record, record_with};
 pub use room::Room;
 pub use size::{Counted, Size};
 pub use stream::{Storing, Stream};

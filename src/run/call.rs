@@ -5,9 +5,10 @@ use std::process::ExitStatus;
 
 use super::follow::Ended;
 use crate::decide::{Context, Judged, Objection};
+use crate::output::{self, Masked};
 use crate::store::ledger::{self, Record};
 use crate::store::recent::{Noted, Terms};
-use crate::{output, system};
+use crate::system;
 
 /// The agent whose shell this process runs in, as far as the environment tells.
 #[derive(Debug, Default)]
@@ -35,7 +36,7 @@ pub enum Ending {
 pub(super) struct Entry<'a> {
     pub caller: &'a Caller,
     pub noted: Option<&'a Noted>,
-    pub line: &'a str,
+    pub line: Masked,
     pub judged: &'a Judged<'a>,
     pub terms: Terms,
 }
@@ -55,8 +56,8 @@ impl Caller {
 }
 
 impl Entry<'_> {
-    pub fn record(&self, context: &Context, ended: &Ended) {
-        let Record { host, session, call, intent, command, .. } = self.caller.record(self.line, self.noted);
+    pub fn record(self, context: &Context, ended: &Ended) {
+        let Record { host, session, call, intent, .. } = self.caller.record("", self.noted);
         let (rule, program) = self.judged.label();
         let status = system::shell_status(ended.status);
         let is_on_the_shell_route = self.noted.is_some_and(|noted| noted.call.offer.is_some());
@@ -65,7 +66,6 @@ impl Entry<'_> {
             session,
             call,
             intent,
-            command,
             rule: rule.map(Into::into),
             program: ledger::text(program),
             route: ledger::text(if is_on_the_shell_route { "shell" } else { "proxy" }),
@@ -76,6 +76,6 @@ impl Entry<'_> {
             host_limit: self.terms.capacity.map(|capacity| capacity.limit(Some(status)) as u64),
             ..ended.summary.record()
         };
-        output::record(context, record);
+        output::record_with(context, record, self.line);
     }
 }

@@ -66,14 +66,17 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
         return Ending::NotStarted(system::become_command(&mut command));
     };
     let subject = Subject { context, hint: &hint, intent: announcement.intent(), has_filters: tapped.is_some() };
-    let followed = Running::start(&mut command, delivery.stdout, delivery.stderr).and_then(|running| {
-        if tapped.is_some() {
-            // We are going to wait for the tap, whose command only ends once nobody holds the filter's input.
-            let _ = system::close_stdin();
-        }
-        follow(running, &delivery, subject)
-    });
-    let mut ended = match followed {
+    let running = match Running::start(&mut command, delivery.stdout, delivery.stderr) {
+        Ok(running) => running,
+        Err(error) => return Ending::NotStarted(error),
+    };
+    if tapped.is_some() {
+        // We are going to wait for the tap, whose command only ends once nobody holds the filter's input.
+        let _ = system::close_stdin();
+    }
+    // This is done while the command is starting, when nobody waits for us.
+    let line = output::Masked::of(context, &line);
+    let mut ended = match follow(running, &delivery, subject) {
         Ok(ended) => ended,
         Err(error) => return Ending::NotStarted(error),
     };
@@ -84,7 +87,7 @@ pub fn run(context: &Context, caller: &Caller, argv: &[OsString], condensing: Co
         pipeline.wait_for_the_tap();
         ended.filtered.tell(&pipeline.take(), &mut ended.summary);
     }
-    let entry = Entry { caller, noted: announcement.noted.as_ref(), line: &line, judged, terms: delivery.terms };
+    let entry = Entry { caller, noted: announcement.noted.as_ref(), line, judged, terms: delivery.terms };
     entry.record(context, &ended);
     Ending::Exited(ended.status, ended.lost)
 }

@@ -8,6 +8,7 @@ use super::child::Running;
 use super::delivery::Delivery;
 use super::follow::{Subject, follow};
 use crate::decide::{Context, Judged, Reach, Rewrite, Telling};
+use crate::output::Masked;
 use crate::store::recent::{self, Call, Noted, Offer, Recent, State, Terms};
 use crate::store::taps::Pipeline;
 use crate::system::{Folders, Handover};
@@ -150,6 +151,7 @@ pub fn take_over(caller: &Caller, line: &str, spool: &Path, pid: i32) -> Ending 
     let pipelines = (0..call.taps).filter_map(|number| Pipeline::open(&context.folders, &call.key, number));
     ended.filtered.tell(&pipelines.flat_map(Pipeline::take).collect::<Vec<_>>(), &mut ended.summary);
     if is_whole {
+        let line = Masked::of(&context, line);
         let entry = Entry { caller, noted: noted.as_ref(), line, judged: &judged, terms: delivery.terms };
         entry.record(&context, &ended);
     }
