@@ -7,7 +7,7 @@ use crate::condense::budget::Load;
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Kind, Rank, Trace};
 use crate::condense::text::facts::Role;
-use crate::condense::text::{is_number, plain_words};
+use crate::condense::text::{has_only_hex_digits, is_number, plain_words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leave {
@@ -130,7 +130,7 @@ pub fn may_reword(kind: Kind, old: &str, new: &str) -> Verdict {
         }
         Kind::Layout => holds_words(new, plain_words(old)),
         Kind::Boilerplate => {
-            let is_a_short_hash = |word: &&str| word.bytes().all(|byte| byte.is_ascii_hexdigit()) && old.contains(word);
+            let is_a_short_hash = |word: &&str| has_only_hex_digits(word) && old.contains(word);
             only_deletes(old, new.bytes())
                 || holds_words(old, words_outside_notes(new).filter(|it| !is_a_short_hash(it)))
         }

@@ -3,7 +3,7 @@
 use crate::condense::apply::{Row, run_of, scan};
 use crate::condense::call::Call;
 use crate::condense::edit::{Class, Draft, Kind, Mark, Proposals, Trace, Unit};
-use crate::condense::text::head;
+use crate::condense::text::{has_only_hex_digits, head};
 
 /// Enough to be unique in the largest repositories.
 const SHORT_HASH: usize = 10;
@@ -55,7 +55,7 @@ fn field<'r>(rows: &'r [Row], at: usize, name: &str) -> Option<&'r str> {
 fn commit(text: &str) -> Option<(&str, &str)> {
     let rest = text.strip_prefix("commit ")?;
     let (hash, refs) = rest.split_at(rest.find(' ').unwrap_or(rest.len()));
-    (hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some((hash, refs))
+    (hash.len() >= 7 && has_only_hex_digits(hash)).then_some((hash, refs))
 }
 
 /// `Wed Oct 28 22:54:00 2026 +0100` is `2026-10-28 22:54`, in the author's zone as git shows it.

@@ -20,6 +20,10 @@ pub fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+pub fn has_only_hex_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// Whether the line is values between commas, tabs or bars.
 pub fn is_delimited(text: &str) -> bool {
     let bare_commas = text.as_bytes().windows(2).filter(|pair| matches!(pair, [b',' | b';', next] if *next != b' '));
