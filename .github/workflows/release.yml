@@ -20,7 +20,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      BINARY: target/${{ matrix.target }}/shipped/rtk-like${{ matrix.suffix }}
+      BINARY: target/${{ matrix.target }}/release/rtk-like${{ matrix.suffix }}
     steps:
       - name: Keep the fixtures' line ends
         run: git config --global core.autocrlf false
@@ -35,7 +35,7 @@ jobs:
         run: sudo apt-get update && sudo apt-get install -y zsh
       - run: rustup target add "$TARGET"
       - run: cargo test --locked --target "$TARGET"
-      - run: cargo build --profile shipped --locked --target "$TARGET"
+      - run: cargo build --release --locked --target "$TARGET"
       - name: Check that the tag is the version in Cargo.toml
         run: test "$("$BINARY" --version)" = "rtk-like ${GITHUB_REF_NAME#v}"
       - run: python -m pip install -r packaging/requirements.txt
