@@ -1,6 +1,7 @@
 //! Everything that only Unix has: file modes, descriptors, signals and `exec`.
 
 mod ancestors;
+mod group;
 mod handover;
 mod inlet;
 mod process;

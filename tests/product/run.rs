@@ -100,6 +100,28 @@ fn a_signal_is_forwarded_and_the_output_so_far_is_printed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn in_a_container_whose_session_and_group_are_led_from_outside_a_late_start_and_a_signal_work() {
+    let sandbox = Sandbox::new();
+    let in_container =
+        |script: &str| sandbox.bash(&format!("unshare -rpf --mount-proc bash -c {}", shell_words::quote(script)));
+    if in_container("true").status != 0 {
+        return eprintln!("skipped: this machine lets no test make a container of its own");
+    }
+    sandbox.script(
+        sandbox.outside("bin/pytest"),
+        "trap 'echo stopping; exit 9' TERM; touch ready; while :; do sleep 0.05; done",
+    );
+    // The runner asks how old its session is only when it starts well after its hook.
+    let reply = sandbox.hook(&claude_before("pytest", "bypassPermissions"));
+    assert!(reply["hookSpecificOutput"]["updatedInput"].to_string().contains("rtk-like pytest"), "{reply}");
+    let ran = in_container(
+        "sleep 0.2; rtk-like pytest & until [ -e ready ]; do kill -0 $! || break; sleep 0.05; done; kill -TERM $!; wait $!",
+    );
+    assert_eq!((ran.status, ran.out.as_str(), ran.err.as_str()), (9, "stopping\n", ""));
+}
+
+#[test]
 fn a_stopped_commands_leftovers_do_not_keep_the_reader_waiting() {
     let sandbox = Sandbox::new();
     let (mut child, mut output) =

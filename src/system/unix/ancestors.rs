@@ -12,7 +12,7 @@ use crate::system::{Origin, Outlet};
 const INIT: i32 = 1;
 
 pub fn age_of_session() -> Option<Duration> {
-    process::age(rustix::process::getsid(None).ok()?.as_raw_nonzero().get())
+    process::age(super::group::session_leader()?)
 }
 
 impl Outlet {

@@ -13,6 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal};
 use signal_hook::consts::signal::*;
 
+use super::group;
 use super::inlet::{GLANCE, Inlet};
 use super::process::Process;
 use super::streams::is_hung_up;
@@ -125,7 +126,7 @@ impl Signals {
         if to_group.is_some() || !witness_died {
             self.witness_due = Some(Instant::now());
         }
-        let in_group = rustix::process::getpgid(Some(child)) == Ok(rustix::process::getpgrp());
+        let in_group = group::has_member(child);
         let missed = received.iter().filter(|&&signal| !(in_group && to_group == Some(signal)));
         for signal in missed.filter_map(|&signal| Signal::from_named_raw(signal)) {
             let _ = rustix::process::kill_process(child, signal);

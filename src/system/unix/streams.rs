@@ -112,6 +112,6 @@ pub fn enable_escapes() -> bool {
 /// Whether we may draw on the terminal: our job is in the foreground, and nothing is reading keys or a password from it.
 pub fn terminal_is_free() -> bool {
     let is_usual = |modes: termios::Termios| modes.local_modes.contains(LocalModes::ICANON | LocalModes::ECHO);
-    termios::tcgetpgrp(io::stderr()) == Ok(rustix::process::getpgrp())
+    termios::tcgetpgrp(io::stderr()).is_ok_and(super::group::is_ours)
         && termios::tcgetattr(io::stderr()).is_ok_and(is_usual)
 }
