@@ -41,7 +41,7 @@ impl Args {
     }
 
     pub fn condense(self, input: impl Read) -> Result<ExitCode> {
-        std::panic::set_hook(Box::new(|_| {}));
+        super::terminal::report_fatal_panics();
         let context = Context::here();
         super::terminal::report_problems(&context);
         let hint = match &self.command {

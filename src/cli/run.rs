@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::CommandFactory;
 
-use super::terminal::{complain, report_problems};
+use super::terminal::{complain, report_fatal_panics, report_problems};
 use crate::decide::{Context, Filtering};
 use crate::run::{self, Condensing, Ending, Tap, relay, shell_route};
 use crate::table::read::nearest;
@@ -56,7 +56,7 @@ pub fn without_parser(words: &[OsString]) -> Option<ExitCode> {
         }
         [line, spool, pid] => {
             let caller = host_after(shell_route::FOLLOW)?.caller();
-            std::panic::set_hook(Box::new(|_| {}));
+            report_fatal_panics();
             let ending = shell_route::take_over(&caller, line.to_str()?, spool.as_ref(), pid.to_str()?.parse().ok()?);
             Some(end("the line", ending))
         }
@@ -78,8 +78,7 @@ fn tap_in(flag: &str) -> Option<Condensing> {
 
 /// Ends as the program did, or with 126 or 127 as a shell would.
 pub fn program(argv: &[OsString], condensing: Condensing) -> ExitCode {
-    // A panic in the condenser is caught and the original printed; its message would only pollute the output.
-    std::panic::set_hook(Box::new(|_| {}));
+    report_fatal_panics();
     // Freeing the table piece by piece just before the process ends would only keep the caller waiting.
     let context = ManuallyDrop::new(Context::here());
     if !context.table.problems().is_empty() && io::stderr().is_terminal() {

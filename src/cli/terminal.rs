@@ -25,6 +25,16 @@ pub fn complain(message: impl Display) {
     let _ = writeln!(io::stderr(), "{}: {}", system::own_name(), lines.join("\n"));
 }
 
+/// A panic that ends the process names itself, so that its status is not taken for the command's. One in the condenser
+/// is caught and the original printed, which its message would only pollute.
+pub fn report_fatal_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        if !crate::output::is_guarded() {
+            complain(format_args!("internal error: {panic}"));
+        }
+    }));
+}
+
 pub fn report_problems(context: &Context) {
     for problem in context.table.problems() {
         complain(safe(&problem.with_cost()));

@@ -2,6 +2,7 @@
 
 mod brief;
 mod colour;
+mod guard;
 mod marker;
 mod record;
 mod room;
@@ -11,6 +12,7 @@ mod summary;
 
 pub use brief::brief;
 pub use colour::{Coloured, is_a_note};
+pub use guard::is_guarded;
 pub use marker::is_marked;
 pub use record::{Masked, record, record_with};
 pub use room::Room;

@@ -1,8 +1,8 @@
 //! One stream of output on its way to the reader: masked, stored, condensed and marked.
 
 use std::io::{self, Read, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::guard::guarded;
 use super::marker::{Condensed, marker, marker_so_far};
 use super::room::Room;
 use super::size::{Counted, Tally};
@@ -261,9 +261,4 @@ impl<'a, W: Write> Stream<'a, W> {
             has_panicked: self.has_panicked,
         })
     }
-}
-
-/// `None` if the condenser panics: a fault of ours must not cost the reader the output.
-fn guarded<T>(step: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(step)).ok()
 }
