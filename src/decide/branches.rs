@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::selection::is_unknown;
+use super::turns::Turn;
 use super::walk::{Script, Walk};
 use crate::shell::{Branch, Condition, Part, Word};
 use crate::table::stars_match;
@@ -58,7 +59,7 @@ impl Walk<'_> {
     }
 
     fn arm(&mut self, index: usize, subject: &Rc<Word>, patterns: &[Word], script: &mut Script) -> Runs {
-        let at = (script.enter(script.line.commands[index].scope, &mut self.scopes), 0);
+        let at = (script.enter(script.line.commands[index].scope, &mut self.scopes), &Turn::default());
         let value = self.single(script, at, subject).text;
         let is_open = !is_unknown(&value) && !script.course.chosen.iter().any(|chosen| Rc::ptr_eq(chosen, subject));
         if is_open && patterns.iter().any(|pattern| stars_match(&self.single(script, at, pattern).text, &value)) {

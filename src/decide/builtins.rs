@@ -48,7 +48,7 @@ pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mu
                 (if is_local { Scopes::declare } else { Scopes::set })(scopes, scope, name, values, exports);
             }
         }
-        program @ ("read" | "unset") => {
+        program @ ("read" | "mapfile" | "readarray" | "unset") => {
             let input = &invocation.surroundings.input;
             let lines = input
                 .text
@@ -57,7 +57,7 @@ pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mu
                 .unwrap_or_default()
                 .lines();
             let lines = lines.take(MOST_WORDS).filter(|line| line.len() <= LONGEST_VALUE).map(str::to_owned);
-            let values = if program == "read" { lines.collect() } else { vec![String::new()] };
+            let values = if program == "unset" { vec![String::new()] } else { lines.collect() };
             for name in operands.take(MOST_WORDS) {
                 assigned.push((name.to_owned(), String::new()));
                 scopes.set(scope, name, values.clone(), false);

@@ -46,16 +46,13 @@ impl Walk<'_> {
         let by_option = target.option.as_ref().and_then(|options| own_value(options, invocation));
         let mut by_variable = target.variables.iter().map(|name| self.variable(name, &invocation.surroundings));
         let given = by_option.map(|value| vec![value.to_owned()]).or_else(|| by_variable.find(|it| !it.is_empty()));
-        let targets = given.unwrap_or_else(|| {
-            let current = files.iter().find_map(|file| self.setting(file, target.pattern.as_deref()));
-            current.or_else(|| target.default.clone()).or(profile).into_iter().collect()
-        });
+        let targets = given.unwrap_or_else(|| self.current(target, &files, profile));
         let arguments = &invocation.arguments;
         if let Some(matched) = arguments.matches_any(&target.switch)
             && !is_harmless(arguments, &invocation.tools)
             && let (Some(file), Some(new)) = (files.first(), arguments.texts(arguments.further(matched)).next())
         {
-            self.settings.insert(file.clone(), Some(new.to_owned()));
+            self.disk.switches.note(file.clone(), targets.clone(), new, true, &invocation.surroundings);
         }
         targets
     }
@@ -83,7 +80,15 @@ impl Walk<'_> {
         Vec::new()
     }
 
-    /// What an earlier command of the line has put in the file, or else what is there.
+    /// What the line has switched to, or else what the tool's own settings say.
+    fn current(&mut self, target: &Target, files: &[String], profile: Option<String>) -> Vec<String> {
+        if let Some(switched_to) = files.first().and_then(|file| self.disk.switches.current(file)) {
+            return switched_to.clone();
+        }
+        let set = files.iter().find_map(|file| self.setting(file, target.pattern.as_deref()));
+        set.or_else(|| target.default.clone()).or(profile).into_iter().collect()
+    }
+
     fn setting(&mut self, file: &str, pattern: Option<&str>) -> Option<String> {
         let read = || {
             let text = self.place.text(file)?;

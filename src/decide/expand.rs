@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use super::guesses::as_one_name;
 use super::path::{UNKNOWN, from_home, is_of_windows};
 use super::place::Place;
 use super::scopes::{ARGUMENTS, SCRIPT, Scopes};
 use super::surroundings::{Input, SPLIT};
-use crate::shell::{Dialect, Form, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
+use super::turns::Turn;
+use crate::shell::{Cut, Dialect, Form, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
 
 /// A word may become at most this many, and a variable's value may be at most this long.
 pub const MOST_WORDS: usize = 64;
@@ -70,8 +72,8 @@ pub struct Expander<'a> {
     pub scopes: &'a Scopes,
     pub scope: usize,
     pub dialect: Dialect,
-    /// Which of a variable's values to take.
-    pub turn: usize,
+    pub turn: &'a Turn,
+    pub is_guessing: bool,
     pub substitute: &'a dyn Fn(&Range<usize>) -> Substituted,
 }
 
@@ -111,10 +113,11 @@ impl Expander<'_> {
 
     fn varies(&self, part: &Part) -> bool {
         match part {
-            Part::Variable { name, .. } if name != ARGUMENTS => self
-                .scopes
-                .get(self.scope, name)
-                .is_some_and(|values| values.len() > 1 || values.iter().any(|it| it.contains('*'))),
+            Part::Variable { name, .. } if name != ARGUMENTS => {
+                let is_a_glob = |values: &[String]| values.iter().any(|value| value.contains('*'));
+                self.turn.variable(name).is_some() || self.scopes.get(self.scope, name).is_some_and(is_a_glob)
+            }
+            Part::Substitution { commands, .. } => self.turn.output_of(commands).is_some(),
             _ => false,
         }
     }
@@ -186,16 +189,19 @@ impl Expander<'_> {
             // A value from our own environment may be a secret, and a reason would quote it.
             (None, Form::Guarded(_)) if self.place.variable(name).is_some() => UNKNOWN.to_owned(),
             (_, Form::Guarded(Some(default))) => default.clone(),
-            (Some(value), Form::WithoutEnd(end)) => {
-                let start = match end {
-                    Some(end) => value.strip_suffix(end),
-                    None => value.rsplit_once('.').map(|(start, _)| start).filter(|start| !start.is_empty()),
-                };
-                // What a glob fits may end otherwise than the glob does.
-                start.or((!value.contains('*')).then_some(&value)).unwrap_or(UNKNOWN).to_owned()
-            }
+            (Some(value), Form::Cut(cut)) => self.cut(value, cut).unwrap_or_else(|| UNKNOWN.to_owned()),
             _ => UNKNOWN.to_owned(),
         }
+    }
+
+    fn cut(&self, value: String, cut: &Cut) -> Option<String> {
+        if let Some(name) = as_one_name(&value, self.is_guessing) {
+            return cut.apply(&name).or(Some(name));
+        } else if !cut.is_of_the_ending() {
+            return None;
+        }
+        // What a glob fits may end otherwise than the glob does.
+        cut.apply(&value).filter(|start| !start.is_empty()).or((!value.contains('*')).then_some(value))
     }
 
     fn tilde(&self, text: &str) -> String {
@@ -220,9 +226,11 @@ impl Expander<'_> {
             );
         } else if let Ok(position) = name.parse::<usize>() {
             return Some(self.argument(position).unwrap_or(UNKNOWN).to_owned());
+        } else if let Some(value) = self.turn.variable(name) {
+            return Some(value.to_owned());
         }
         match (self.scopes.get(self.scope, name), name) {
-            (Some(values), _) => Some(values.get(self.turn).or(values.last()).map_or(UNKNOWN, String::as_str).into()),
+            (Some(values), _) => Some(values.first().map_or(UNKNOWN, String::as_str).into()),
             (None, "HOME" | HOME) => Some(self.place.home.clone()),
             (None, "PWD") => Some(self.scopes.folder(self.scope).to_owned()),
             (None, _) if INHERITED.contains(&name) => std::env::var(name).ok(),

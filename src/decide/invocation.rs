@@ -7,8 +7,7 @@ use super::expand::Field;
 use super::loss::Loss;
 use super::path::UNKNOWN;
 use super::scopes::Scopes;
-use super::selection::is_unknown;
-use super::surroundings::{Input, SPLIT, Surroundings};
+use super::surroundings::{Input, Surroundings};
 use super::touch::Touch;
 use super::wrapped::Passage;
 use crate::shell::Sink;
@@ -133,59 +132,6 @@ impl<'t> Invocation<'t> {
 
     pub fn has_writes(&self) -> bool {
         self.writes().next().is_some()
-    }
-
-    /// `written` is the text of a file that it names, if the line has written that.
-    pub fn note_output(&mut self, fields: &[Field], written: Option<Rc<str>>) {
-        let operands = || self.arguments.operands.iter().map(|&index| fields[index].text.as_str());
-        let input = &self.surroundings.input;
-        let text = match self.program() {
-            "echo" => {
-                let text = operands().collect::<Vec<_>>().join(" ");
-                // In `C:\new` it is no escape.
-                let has_escapes =
-                    !self.surroundings.is_like_windows() || self.arguments.options.iter().any(|it| it.name == "-e");
-                Some(if has_escapes { text.replace("\\n", "\n") } else { text })
-            }
-            "printf" => {
-                let pieces = operands().map(|piece| piece.replace("%s", "").replace("\\n", "\n"));
-                Some(pieces.filter(|piece| !piece.trim().is_empty()).collect::<Vec<_>>().join("\n"))
-            }
-            "dirname" if self.arguments.operands.len() == 1 => {
-                let path = operands().next().filter(|path| !is_unknown(path) && !path.contains('*'));
-                path.map(|path| path.trim_end_matches('/').rsplit_once('/').map_or(".", |(folder, _)| folder))
-                    .filter(|it| !it.is_empty())
-                    .map(str::to_owned)
-            }
-            "cat"
-                if self.arguments.options.is_empty()
-                    && self.arguments.operands.len() == 1
-                    && operands().all(|it| it != "-") =>
-            {
-                let file =
-                    operands().next().filter(|_| !self.surroundings.remote).map(|it| self.surroundings.resolve(it));
-                self.output = Input { text: written, file, ..Input::default() };
-                return;
-            }
-            "pwd" => Some(self.surroundings.cwd.clone()),
-            "Join-Path" => Some(operands().collect::<Vec<_>>().join("/")),
-            "Get-Item" => Some(operands().collect::<Vec<_>>().join(SPLIT)),
-            "Split-Path" if self.arguments.options.iter().all(|option| option.name == "-Parent") => {
-                operands().next().map(|path| format!("{path}/.."))
-            }
-            "which" | "command" if self.wrapper.is_none() => operands().next().map(str::to_owned),
-            program if program == "tee" || (program == "cat" && operands().all(|operand| operand == "-")) => {
-                self.output = Input { text: input.text.clone(), listed: input.listed, ..Input::default() };
-                return;
-            }
-            // All but a few of a listing is as good as all.
-            _ if input.listed && self.only_leaves_out() => {
-                self.output = Input { text: input.text.clone(), listed: true, ..Input::default() };
-                return;
-            }
-            _ => None,
-        };
-        self.output.text = text.map(Into::into);
     }
 
     pub fn note_databases(&mut self, scopes: &Scopes) {

@@ -36,7 +36,7 @@ impl<'t> Walk<'t> {
         invocation.code_sources = fields.first().map_or(0..0, |first| first.sources.clone());
         // A file that the line has written and now names is as good as input: the SQL of `psql -f`, the code of `python`.
         let written = self.disk.written_and_named(&invocation.arguments, &invocation.surroundings);
-        invocation.note_output(fields, written.clone());
+        invocation.note_output(fields, written.clone(), self.is_guessing);
         let runs_input =
             wrapping.as_ref().is_some_and(|(wrapper, wrapped)| wrapped.runs_input && wrapper.runs != Runs::Code);
         if invocation.surroundings.input.text.is_none() && wrapping.as_ref().is_none_or(|(it, _)| it.runs == Runs::Code)
@@ -130,6 +130,9 @@ impl<'t> Walk<'t> {
         let cleared = if wrapped.clears { self.table.variables_of_rules() } else { &[] };
         for name in wrapped.unset.iter().chain(cleared) {
             self.scopes.declare(inner.scope, name, vec![String::new()], true);
+        }
+        if let Some((name, value)) = wrapper.sets.as_ref().zip(wrapped.first_operand) {
+            self.scopes.declare(inner.scope, name, vec![value], true);
         }
         for command in &wrapped.commands {
             // Assignments that a wrapper such as `env` was given count like the line's own.

@@ -15,6 +15,7 @@ mod examples;
 mod exception;
 mod expand;
 mod filter;
+mod guesses;
 mod handling;
 mod hint;
 mod invocation;
@@ -33,6 +34,7 @@ mod place;
 #[cfg(test)]
 mod platforms;
 mod policy;
+mod printed;
 mod producer;
 #[cfg(test)]
 mod properties;
@@ -48,9 +50,11 @@ mod secrets;
 mod selection;
 mod slips;
 mod surroundings;
+mod switches;
 mod tap;
 mod touch;
 mod treatment;
+mod turns;
 mod typed;
 mod unread;
 mod walk;
@@ -130,6 +134,7 @@ impl<'t> Judged<'t> {
     fn without_read_backs(table: &'t Table, place: &'t Place, dialect: Dialect, text: &'t str) -> Self {
         let mut walk = Walk::new(table, place);
         let line = walk.text(dialect, text);
+        walk.add_guesses(|again| _ = again.text(dialect, text));
         Self::new(table, place, text, line, walk)
     }
 
@@ -140,7 +145,8 @@ impl<'t> Judged<'t> {
             words.iter().map(|word| Field { text: word.clone(), fixed: true, ..Field::default() }).collect();
         let mut surroundings = walk.outermost();
         surroundings.input.piped = piped;
-        walk.invoke(&fields, surroundings);
+        walk.invoke(&fields, surroundings.clone());
+        walk.add_guesses(|again| again.invoke(&fields, surroundings));
         if walk.is_spent() {
             walk.unread.push(Unread { text: words.join(" "), dialect: Dialect::Bash, why: Unparsed::TooLong });
         }

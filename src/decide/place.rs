@@ -169,6 +169,16 @@ impl Place {
         (!real.starts_with(project.canonicalize().ok()?)).then(|| text(&real))
     }
 
+    /// Where a path that is typed in a folder leads, through every link. The project keeps the name that we know it by.
+    pub fn real_path(&self, folder: &str, typed: &str) -> Option<String> {
+        let path = self.made_up.is_none().then(|| Path::new(folder).join(typed))?;
+        let real = dunce::canonicalize(path).ok()?;
+        let in_project = self.project().and_then(|project| {
+            Some(Path::new(project).join(real.strip_prefix(dunce::canonicalize(project).ok()?).ok()?))
+        });
+        Some(text(&in_project.unwrap_or(real)))
+    }
+
     /// Whether a resolved path fits a glob. `~` and `$PROJECT` by themselves also fit every folder that holds them.
     pub fn fits(&self, glob: &Glob, path: &str) -> bool {
         self.fit(glob, path, true)

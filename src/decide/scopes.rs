@@ -32,6 +32,8 @@ pub struct Variable {
     /// Each value that it may have: a loop's variable has several, and one that the line does not tell has none.
     pub values: Vec<String>,
     pub exported: bool,
+    /// The loop that its values change in step with, if they are worked out from another variable's.
+    pub leader: Option<String>,
 }
 
 struct Scope {
@@ -56,7 +58,7 @@ impl Scopes {
         self.0.len() - 1
     }
 
-    fn find(&self, mut at: usize, name: &str) -> Option<&Variable> {
+    pub fn find(&self, mut at: usize, name: &str) -> Option<&Variable> {
         let mut needs_export = false;
         loop {
             let scope = &self.0[at];
@@ -94,17 +96,18 @@ impl Scopes {
     }
 
     /// Gives the scope a variable of its own.
-    pub fn declare(&mut self, scope: usize, name: &str, values: Vec<String>, export: bool) {
+    pub fn declare(&mut self, scope: usize, name: &str, values: Vec<String>, export: bool) -> &mut Variable {
         let exports_all = self.get(scope, EXPORTS_ALL).is_some_and(|values| !values.is_empty());
         let exported = export || exports_all || ENVIRONMENT.contains(&name) || self.exported(scope, name).is_some();
-        self.0[scope].variables.insert(name.to_owned(), Variable { values, exported });
+        let variable = Variable { values, exported, leader: None };
+        self.0[scope].variables.entry(name.to_owned()).insert_entry(variable).into_mut()
     }
 
-    pub fn set(&mut self, mut scope: usize, name: &str, values: Vec<String>, export: bool) {
+    pub fn set(&mut self, mut scope: usize, name: &str, values: Vec<String>, export: bool) -> &mut Variable {
         while self.0[scope].kind == Kind::Call && !self.0[scope].variables.contains_key(name) {
             scope = self.0[scope].parent;
         }
-        self.declare(scope, name, values, export);
+        self.declare(scope, name, values, export)
     }
 
     pub fn folder(&self, scope: usize) -> &str {

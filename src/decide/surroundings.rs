@@ -16,6 +16,8 @@ pub const SPLIT: &str = "\0";
 pub struct Surroundings {
     /// The index of the line's command that it is, or is inside of.
     pub command: usize,
+    /// The index of the first invocation of its command, which all turns of a loop share.
+    pub first_turn: usize,
     /// The wrapper that starts it, or the call of the function that it is in.
     pub parent: Option<usize>,
     pub depth: usize,

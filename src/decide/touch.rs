@@ -9,6 +9,7 @@ use super::expand::MOST_WORDS;
 use super::path::{LONGEST_PATH, UNKNOWN, below, from_home, has_drive, is_absolute, is_everything, resolve};
 use super::place::{Entry, Place};
 use super::surroundings::Surroundings;
+use super::switches::Switches;
 use crate::table::{Act, Arguments, Chosen, Matched, Operation};
 
 /// A file's text is no longer added to past this length, which keeps a long run of `>>` linear.
@@ -45,14 +46,7 @@ pub struct Disk<'p> {
     ever_made: Vec<String>,
     /// The files that it has written, each with its text if the line shows that.
     written: HashMap<String, Option<Rc<str>>>,
-    /// Its latest in each repository.
-    switches: HashMap<String, Switch>,
-}
-
-/// The branches that a repository may have been on, and may be on now.
-struct Switch {
-    from: Vec<String>,
-    to: Vec<String>,
+    pub switches: Switches,
 }
 
 impl Operation {
@@ -74,7 +68,7 @@ impl Typed<'_> {
 
 impl<'p> Disk<'p> {
     pub fn new(place: &'p Place) -> Self {
-        Self { place, made: Vec::new(), ever_made: Vec::new(), written: HashMap::new(), switches: HashMap::new() }
+        Self { place, made: Vec::new(), ever_made: Vec::new(), written: HashMap::new(), switches: Switches::default() }
     }
 
     /// Whether the line has made it, or the disk has anything there but a file.
@@ -119,7 +113,7 @@ impl<'p> Disk<'p> {
         if self.switches.is_empty() || at.remote {
             return None;
         }
-        self.switches.get(&self.place.repository(&at.cwd)).map(|switch| &switch.to)
+        self.switches.current(&self.place.repository(&at.cwd))
     }
 
     fn branches(&self, at: &Surroundings) -> Vec<String> {
@@ -131,15 +125,9 @@ impl<'p> Disk<'p> {
         if at.remote || (!is_a_branch && self.entry(name, at).is_some()) {
             return;
         }
-        let (repository, from) = (self.place.repository(&at.cwd), self.branches(at));
-        let local_name = name.strip_prefix("origin/").unwrap_or(name).to_owned();
-        let to = match self.switches.get(&repository) {
-            Some(earlier) if name == "-" => earlier.from.clone(),
-            _ if is_a_branch && name != "-" => vec![local_name],
-            // A name that is neither a branch nor a file may be either by then.
-            _ => from.iter().take(MOST_WORDS).cloned().chain([local_name]).collect(),
-        };
-        self.switches.insert(repository, Switch { from, to });
+        // A name that is neither a branch nor a file may be either by then.
+        let local_name = name.strip_prefix("origin/").unwrap_or(name);
+        self.switches.note(self.place.repository(&at.cwd), self.branches(at), local_name, is_a_branch, at);
     }
 
     pub fn is_new(&self, path: &str) -> bool {
@@ -160,10 +148,12 @@ impl<'p> Disk<'p> {
 
     /// The one path or name that the command prints, if the place tells it.
     pub fn printed(&self, operations: &[&Operation], arguments: &Arguments, at: &Surroundings) -> Option<String> {
-        let operation = operations.iter().find(|it| it.does == Some(Act::Print) && it.meets(arguments).is_some())?;
+        let mut printers = operations.iter().filter(|operation| operation.does == Some(Act::Print));
+        let (operation, matched) = printers.find_map(|operation| Some((operation, operation.meets(arguments)?)))?;
         match operation.text.as_deref().filter(|_| !at.remote && !self.is_new(&at.cwd))? {
             "$PROJECT" => self.place.project().filter(|project| below(project, &at.cwd).is_some()).map(str::to_owned),
             "$BRANCH" => self.branches(at).pop(),
+            "$REAL_PATH" => self.place.real_path(&at.cwd, chosen(operation, arguments, matched).first()?),
             text => Some(from_home(text, &self.place.home)),
         }
     }

@@ -12,10 +12,11 @@ use super::invocation::{Invocation, Redirect};
 use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
 use super::place::Place;
-use super::scopes::{ARGUMENTS, Kind, OTHER_FOLDERS, Scopes};
+use super::scopes::{ARGUMENTS, Kind, Scopes};
 use super::scripts::Started;
 use super::surroundings::{Input, SPLIT, Surroundings};
 use super::touch::Disk;
+use super::turns::{Series, Turn};
 use crate::shell::{self, Command, Dialect, Line, MAX_LINE, MAX_NESTING, Part, Sink, Source, Unparsed, Word};
 use crate::table::{Act, Arguments, Table};
 
@@ -41,11 +42,13 @@ pub struct Walk<'t> {
     pub assigned: Vec<(String, String)>,
     pub scopes: Scopes,
     pub disk: Disk<'t>,
-    /// For each file of a tool's settings that has been read or switched, the target in it.
+    /// For each file of a tool's settings that has been read, the target in it.
     pub settings: HashMap<String, Option<String>>,
     pub started: Vec<Started>,
     /// It walks a script on the disk, of which only what is seen to run counts.
     pub is_in_a_file: bool,
+    /// It works out new names from a glob as if that were one name. The result fits too much, so only undo uses it.
+    pub is_guessing: bool,
     pub work: usize,
     /// How many more paths may be tried in the other folders that the shell may be in.
     pub guesses_left: usize,
@@ -81,6 +84,8 @@ pub struct Script<'a> {
     /// For each command from `first` on that has been reached, the index of its first invocation.
     starts: Vec<usize>,
     outer: &'a Surroundings,
+    /// What the commands that have had several turns have printed, where the line tells that.
+    pub printed: HashMap<usize, Series<Input>>,
     pub course: Course,
 }
 
@@ -100,6 +105,7 @@ impl<'t> Walk<'t> {
             settings,
             started,
             is_in_a_file: false,
+            is_guessing: false,
             work: 0,
             guesses_left: MOST_GUESSES,
             line: None,
@@ -143,7 +149,8 @@ impl<'t> Walk<'t> {
         let scopes = HashMap::from([(scope, outer.scope)]);
         let next = line.branches.partition_point(|branch| branch.commands.start < range.start);
         let course = Course { next, ..Course::default() };
-        let mut script = Script { line, scopes, first: range.start, starts: Vec::new(), outer, course };
+        let (starts, printed) = Default::default();
+        let mut script = Script { line, scopes, first: range.start, starts, outer, printed, course };
         let (mut next_function, mut body_end, mut defined) = (function.map_or(0, |index| index + 1), 0, Vec::new());
         for index in range {
             script.starts.push(self.invocations.len());
@@ -214,64 +221,38 @@ impl<'t> Walk<'t> {
         }
     }
 
-    /// A command that uses a loop's variable is walked once for each value, from the same folder.
-    fn each_turn(&mut self, index: usize, script: &mut Script) {
-        let command = &script.line.commands[index];
-        let scope = script.enter(command.scope, &mut self.scopes);
-        let cwd = self.scopes.folder(scope).to_owned();
-        let words = command.words.iter().chain(&command.value).chain(command.writes.iter().map(|write| &write.target));
-        let (turns, mut visited) = (self.turns(words, scope), Vec::new());
-        let others = if turns > 1 { self.scopes.other_folders(scope).to_vec() } else { Vec::new() };
-        for turn in 0..turns {
-            if turn > 0 && self.scopes.folder(scope) != cwd {
-                visited.push(self.scopes.folder(scope).to_owned());
-                self.scopes.change_folder(scope, cwd.clone());
-                self.scopes.set(scope, OTHER_FOLDERS, others.clone(), true);
-            }
-            if !self.is_spent() {
-                self.command(index, script, scope, turn);
-            }
-        }
-        if !visited.is_empty() {
-            visited.extend(self.scopes.other_folders(scope).iter().take(MOST_WORDS).cloned());
-            self.scopes.set(scope, OTHER_FOLDERS, visited, true);
-        }
-    }
-
-    fn turns<'w>(&self, words: impl IntoIterator<Item = &'w Word>, scope: usize) -> usize {
-        let values = |part: &Part| match part {
-            Part::Variable { name, .. } if name != ARGUMENTS => self.scopes.get(scope, name).map(<[String]>::len),
-            _ => None,
-        };
-        words.into_iter().flat_map(|word| &word.parts).filter_map(values).max().unwrap_or(1).max(1)
-    }
-
     /// Expands a word by one of the expander's methods, and counts the work.
     fn expand(
         &mut self,
         script: &Script,
-        (scope, turn): (usize, usize),
+        (scope, turn): (usize, &Turn),
         how: impl FnOnce(&Expander) -> Vec<Field>,
     ) -> Vec<Field> {
         if self.is_spent() {
             return Vec::new();
         }
-        let substitute = |commands: &Range<usize>| {
-            let invocations = script.invocations(commands);
-            Substituted { output: self.output_of(&invocations), invocations }
+        let substitute = |commands: &Range<usize>| Substituted {
+            output: self.printed_by(commands, script, turn),
+            invocations: script.invocations(commands),
         };
-        let dialect = script.line.dialect;
-        let fields =
-            how(&Expander { place: self.place, scopes: &self.scopes, scope, dialect, turn, substitute: &substitute });
+        let fields = how(&Expander {
+            place: self.place,
+            scopes: &self.scopes,
+            scope,
+            dialect: script.line.dialect,
+            turn,
+            is_guessing: self.is_guessing,
+            substitute: &substitute,
+        });
         self.work += cost(&fields);
         fields
     }
 
-    pub fn single(&mut self, script: &Script, at: (usize, usize), word: &Word) -> Field {
+    pub fn single(&mut self, script: &Script, at: (usize, &Turn), word: &Word) -> Field {
         self.expand(script, at, |expander| vec![expander.single(word)]).pop().unwrap_or_default()
     }
 
-    fn command(&mut self, index: usize, script: &Script, scope: usize, turn: usize) {
+    pub fn command(&mut self, index: usize, script: &Script, scope: usize, turn: &Turn) {
         let (command, outer, at) = (&script.line.commands[index], script.outer, (scope, turn));
         let mut fields: Vec<Field> = Vec::new();
         for word in &command.words {
@@ -286,10 +267,11 @@ impl<'t> Walk<'t> {
         let is_passed_over = outer.is_passed_over || index < script.course.passed_over_until;
         let surroundings = Surroundings {
             command: if nested { outer.command } else { index },
+            first_turn: script.first_invocation(index).unwrap_or(self.invocations.len()),
             visible: outer.visible && command.visible,
             forked: command.background || command.stdout == Sink::Pipe || matches!(command.stdin, Source::Pipe(_)),
             is_passed_over,
-            scope: self.assign(command, script, scope, !fields.is_empty(), is_passed_over),
+            scope: self.assign(command, script, at, !fields.is_empty(), is_passed_over),
             cwd,
             input,
             ..*outer
@@ -301,12 +283,12 @@ impl<'t> Walk<'t> {
         };
         let is_in_the_line = self.line.as_deref().is_some_and(|line| std::ptr::eq(line, script.line));
         for mut fields in readings {
-            if !is_in_the_line || turn > 0 {
+            if !is_in_the_line || turn.is_later {
                 fields.iter_mut().for_each(|field| field.span = None);
             }
             self.invoke(&fields, surroundings.clone());
         }
-        self.mark_turn(first, turn > 0);
+        self.mark_turn(first, turn.is_later);
         let value = command.value.as_ref().map(|value| self.expand(script, at, |it| it.fields(value)));
         let invocation = &mut self.invocations[first];
         invocation.stdout = command.stdout;
@@ -339,13 +321,13 @@ impl<'t> Walk<'t> {
     }
 
     /// What a command reads, and the file after its `<` as that was typed.
-    fn input(&mut self, command: &Command, script: &Script, at: (usize, usize)) -> (Input, Option<String>) {
+    fn input(&mut self, command: &Command, script: &Script, at: (usize, &Turn)) -> (Input, Option<String>) {
         let redirected = Input { redirected: true, ..Input::default() };
         match &command.stdin {
             Source::Inherited => (script.outer.input.clone(), None),
             Source::Pipe(commands) => {
                 let upstream = script.invocations(commands);
-                (Input { piped: true, upstream: upstream.clone(), ..self.output_of(&upstream) }, None)
+                (Input { piped: true, upstream, ..self.printed_by(commands, script, at.1) }, None)
             }
             Source::Text(text) => {
                 let Field { text, sources, .. } = self.single(script, at, text);
@@ -367,7 +349,7 @@ impl<'t> Walk<'t> {
     }
 
     /// The paths that a `<(…)` lists. After a loop it stands later than the command that reads it, so it is walked on trial.
-    fn listing_of(&mut self, commands: &Range<usize>, script: &Script, (scope, turn): (usize, usize)) -> Option<Input> {
+    fn listing_of(&mut self, commands: &Range<usize>, script: &Script, (scope, turn): (usize, &Turn)) -> Option<Input> {
         let (first, mut walked) = (self.invocations.len(), script.invocations(commands));
         let is_on_trial = walked.is_empty()
             && commands.len() == 1
@@ -377,7 +359,7 @@ impl<'t> Walk<'t> {
             self.command(commands.start, script, trial, turn);
             walked = first..self.invocations.len().min(first + 1);
         }
-        let output = self.output_of(&walked);
+        let output = turn.output_of(commands).cloned().unwrap_or_else(|| self.output_of(&walked));
         self.invocations.truncate(first);
         output.listed.then_some(output)
     }
@@ -387,7 +369,7 @@ impl<'t> Walk<'t> {
         &mut self,
         command: &Command,
         script: &Script,
-        scope: usize,
+        (scope, turn): (usize, &Turn),
         is_for_a_program: bool,
         is_passed_over: bool,
     ) -> usize {
@@ -396,11 +378,8 @@ impl<'t> Walk<'t> {
         for assignment in &command.assignments {
             let mut fields = Vec::new();
             for word in &assignment.values {
-                for turn in 0..self.turns([word], scope) {
-                    let expand =
-                        |it: &Expander| if assignment.splits { it.fields(word) } else { vec![it.single(word)] };
-                    fields.extend(self.expand(script, (scope, turn), expand));
-                }
+                let expand = |it: &Expander| if assignment.splits { it.fields(word) } else { vec![it.single(word)] };
+                fields.extend(self.expand(script, (scope, turn), expand));
             }
             // A script on the disk empties a variable in order to fill it later, as a trap that runs at its end finds it.
             let is_doubtful =
@@ -414,8 +393,12 @@ impl<'t> Walk<'t> {
         scope
     }
 
+    fn printed_by(&self, commands: &Range<usize>, script: &Script, turn: &Turn) -> Input {
+        turn.output_of(commands).cloned().unwrap_or_else(|| self.output_of(&script.invocations(commands)))
+    }
+
     /// The output of a pipeline or substitution: its last command's, or else some of the paths that one has listed.
-    fn output_of(&self, invocations: &Range<usize>) -> Input {
+    pub fn output_of(&self, invocations: &Range<usize>) -> Input {
         let invocations = self.invocations.get(invocations.clone()).unwrap_or_default();
         match invocations.last() {
             Some(last) if last.output.text.is_some() || last.output.file.is_some() => last.output.clone(),

@@ -27,6 +27,7 @@ pub struct Wrapped {
     /// The variables that its command does not get.
     pub unset: Vec<String>,
     pub clears: bool,
+    pub first_operand: Option<String>,
     /// The positional parameters of a shell's script.
     pub arguments: Option<Vec<String>>,
     /// The index of the word that names the file that a shell runs.
@@ -48,12 +49,12 @@ pub enum Passage {
 /// `None` if these words make it no wrapper after all.
 pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<Wrapped> {
     let words = &fields.iter().map(|field| field.text.clone()).collect::<Vec<_>>();
-    let (options, start) = own_words(wrapper, words, matched.last_word + 1);
+    let OwnWords { options, first_operand, end: start } = own_words(wrapper, words, matched.last_word + 1);
     let has = |glob: &Option<_>| options.iter().any(|option| is_one_of(glob.as_ref(), &option.name));
     if has(&wrapper.unless) {
         return None;
     }
-    let mut wrapped = Wrapped { own_end: start, clears: has(&wrapper.clears), ..Wrapped::default() };
+    let mut wrapped = Wrapped { own_end: start, clears: has(&wrapper.clears), first_operand, ..Wrapped::default() };
     let mut lists =
         fields.get(start..).unwrap_or_default().split(|it| is_one_of(wrapper.lists_input.as_ref(), &it.text));
     let rest = lists.next().unwrap_or_default();
@@ -182,8 +183,15 @@ impl Wrapped {
     }
 }
 
-/// Reads the wrapper's own options, assignments and operands; gives the options and where the rest starts.
-fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>, usize) {
+struct OwnWords {
+    options: Vec<Opt>,
+    first_operand: Option<String>,
+    /// Where the rest starts.
+    end: usize,
+}
+
+/// Reads the wrapper's own options, assignments and operands.
+fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> OwnWords {
     let takes_value = |name: &str| {
         let script = wrapper.script.as_ref().filter(|_| wrapper.runs != Runs::Shell);
         let others = [&wrapper.values, &wrapper.chdir, &wrapper.placeholder, &wrapper.unsets, &wrapper.program];
@@ -191,7 +199,7 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
     };
     let interprets = matches!(wrapper.runs, Runs::Shell | Runs::Code);
     let is_of_windows = wrapper.dialect != Dialect::Bash;
-    let mut options = Vec::new();
+    let (mut options, mut first_operand) = (Vec::new(), None);
     let mut operands = wrapper.operands;
     let mut options_ended = false;
     while let Some(word) = words.get(index) {
@@ -216,6 +224,7 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
         {
             index += 1;
         } else if operands > 0 {
+            first_operand.get_or_insert_with(|| word.clone());
             operands -= 1;
             index += 1;
             // The options that follow are those of the program that has been named.
@@ -226,7 +235,7 @@ fn own_words(wrapper: &Wrapper, words: &[String], mut index: usize) -> (Vec<Opt>
             break;
         }
     }
-    (options, index)
+    OwnWords { options, first_operand, end: index }
 }
 
 /// The words of each command that a word such as `-exec` introduces.

@@ -9,6 +9,7 @@ mod braces;
 mod cmd;
 mod cursor;
 mod dialect;
+mod form;
 mod frame;
 mod powershell;
 mod word;
@@ -19,7 +20,8 @@ use std::rc::Rc;
 
 pub use braces::expand_braces;
 pub use dialect::Dialect;
-pub use word::{Form, HOME, OUTER, Part, Word};
+pub use form::{Cut, Form};
+pub use word::{HOME, OUTER, Part, Word};
 
 /// The longest line that is parsed, in bytes.
 pub const MAX_LINE: usize = 1 << 20;

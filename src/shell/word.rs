@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Form;
+
 /// `${?NAME}` is no syntax of the shell's. It stands for a variable that an outer shell has expanded already, to a
 /// value that the line does not tell.
 pub const OUTER: &str = "${?";
@@ -40,32 +42,6 @@ pub enum Part {
     Outer(String),
     /// Arithmetic, an array or another expansion whose value the line does not tell.
     Opaque,
-}
-
-/// What is done to a variable's value.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Form {
-    Plain,
-    /// It is never empty: `${NAME:?}`, or `${NAME:-text}` with the text if that is plain.
-    Guarded(Option<String>),
-    /// `${NAME%text}`; `None` for `${NAME%.*}`.
-    WithoutEnd(Option<String>),
-}
-
-impl Form {
-    /// By what stands between the name and the closing brace. `None` if the line does not tell the result.
-    pub(super) fn of(rest: &str) -> Option<Self> {
-        let plain = |text: &str| (!text.contains(|c| "$`'\"\\*?[~{%".contains(c))).then(|| text.to_owned());
-        if let Some(default) = rest.strip_prefix(":-").or(rest.strip_prefix(":=")) {
-            return Some(Self::Guarded(plain(default).filter(|default| !default.is_empty())));
-        }
-        match rest {
-            "" => Some(Self::Plain),
-            "%.*" => Some(Self::WithoutEnd(None)),
-            _ if rest.starts_with(":?") || rest.starts_with('?') => Some(Self::Guarded(None)),
-            _ => Some(Self::WithoutEnd(Some(plain(rest.strip_prefix('%')?)?))),
-        }
-    }
 }
 
 impl Part {

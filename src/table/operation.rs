@@ -33,7 +33,7 @@ pub struct Operation {
     /// For `list`: options whose value the listed names fit, and other arguments with which only some are listed.
     pub names: Option<Glob>,
     pub narrows: Option<Glob>,
-    /// For `print`: `$PROJECT`, `$BRANCH`, or a path from `~`.
+    /// For `print`: `$PROJECT`, `$BRANCH`, `$REAL_PATH`, or a path from `~`.
     pub text: Option<String>,
     /// For `list`: words that negate the test after them, and the one that leaves out what the tests before it find.
     pub negations: Option<Glob>,

@@ -25,6 +25,8 @@ pub struct Wrapper {
     pub chdir: Option<Glob>,
     /// Own options whose value is a variable that the command does not get.
     pub unsets: Option<Glob>,
+    /// The variable in which the command finds the first of its own operands.
+    pub sets: Option<String>,
     /// Own options with which the command gets no variable but those named.
     pub clears: Option<Glob>,
     /// For `code`: the functions whose first argument is a line for a shell, or a command's words.

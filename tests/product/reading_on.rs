@@ -25,6 +25,7 @@ fn a_switch_of_branch_holds_for_the_commands_after_it() {
         "git branch -m main && git push -f",
         "git switch main; git push -f origin HEAD",
         "git checkout master; git push -f",
+        "for b in main topic; do git checkout $b && git push -f; done",
         "git checkout main --; git push -f",
         "git checkout -t origin/main; git push -f",
         "git branch -M main && git push -f origin $(git branch --show-current)",
@@ -34,6 +35,8 @@ fn a_switch_of_branch_holds_for_the_commands_after_it() {
         "git push -f; git checkout main",
         "git checkout main notes.md; git push -f",
         "git -C other switch main; git push -f",
+        "for b in topic fix; do git switch main; git pull; git switch $b; git push -f; done",
+        "for r in . other; do git -C $r switch main; git -C $r switch topic; git -C $r push -f; done",
     ];
     assert_verdicts(&sandbox, "allow", &staying);
     assert_verdicts(&sandbox, "allow", &["git checkout main && git pull && git checkout - && git push -f"]);

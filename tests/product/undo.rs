@@ -133,7 +133,40 @@ fn deleted_files_come_back_however_the_line_names_them() {
         "while read name; do rm \"$name\"; done < <(find src -name '*.py')",
         "names=(notes.md .env); rm \"${names[@]}\"",
         "rm -r \"${FOLDER:-data}\"",
+        "rm \"$(realpath data/link)\"",
     ]);
+}
+
+#[test]
+fn what_any_turn_of_a_loop_destroys_comes_back() {
+    all_come_back(&[
+        "for d in src data; do find $d -type f -print0 | xargs -0 rm; done",
+        "for d in src data/deep; do rm $(find $d -name '*.py' -o -name '*.csv'); done",
+        "for d in src data/deep; do find $d -type f | grep -v tax | sort | xargs rm; done",
+        "for d in src data/deep; do find $d -type f; done | xargs rm",
+        "for d in src data; do find $d -type f | while read -r f; do rm \"$f\"; done; done",
+        "for d in src data; do while read -r f; do rm \"$f\"; done < <(find $d -type f); done",
+        "for d in src .; do for f in notes.md cart.py; do rm -f $d/$f; done; done",
+        "for f in src/cart.py data/link; do rm -r $(dirname $f); done",
+        "for f in notes.md .env; do export g=$f; rm $g; done",
+        "for f in notes.md .env; do xargs rm <<< $f; done",
+        "for f in old/notes.md old/run.sh; do echo new > ${f##*/}; done",
+    ]);
+}
+
+#[test]
+fn a_name_that_is_worked_out_from_a_glob_is_kept_as_a_guess_and_is_nothing_to_policy() {
+    all_come_back(&[
+        "for f in src/*.py; do echo new > \"src/$(basename \"$f\" .py).py\"; done",
+        "for f in src/*.py; do name=${f##*/}; rm \"src/$name\"; done",
+        "find src -name cart.py | while read -r f; do rm \"$(dirname \"$f\")/tax.py\"; done",
+    ]);
+    let sandbox = project();
+    for line in ["for f in src/*; do rm -rf $(basename $f); done", "for f in */tax.py; do rm -r ${f%/*}; done"] {
+        assert_eq!(sandbox.verdict(line), "allow", "{line}");
+    }
+    // Each file gets a name of its own.
+    assert_eq!(sandbox.verdict("for f in src/cart.py src/tax.py; do mv $f $(basename $f); done"), "allow");
 }
 
 #[test]

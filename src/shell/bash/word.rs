@@ -196,6 +196,7 @@ impl Cursor<'_> {
         Ok(match (Form::of(rest), is_outer) {
             _ if name.is_empty() => Part::Opaque,
             (_, false) if rest == "[@]" => Part::List(name),
+            (Some(Form::Cut(_)), false) if name == "@" => Part::Opaque,
             (Some(form), false) => Part::Variable { name, quoted, form },
             (Some(_), true) => Part::Outer(name),
             (None, _) => Part::Opaque,
