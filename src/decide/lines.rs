@@ -44,6 +44,13 @@ fn commands_for_the_runner(judged: &Judged) -> Vec<String> {
 }
 
 #[test]
+fn nested_loops_with_a_long_body_leave_the_rest_of_the_line_readable() {
+    let body = "echo $a $b > results/$a-$b; ".repeat(200);
+    let line = format!("for a in 1 2 3 4 5 6 7 8; do for b in 1 2 3 4 5 6 7 8; do {body} done; done; @ cargo test");
+    assert_condensed(&[&line]);
+}
+
+#[test]
 fn a_read_whose_text_is_consumed_has_no_say() {
     assert_condensed(&[
         "cat go.mod | wc -l; @ cargo test",

@@ -6,8 +6,11 @@ use super::expand::MOST_WORDS;
 use super::path::UNKNOWN;
 use super::scopes::{ARGUMENTS, OTHER_FOLDERS};
 use super::surroundings::Input;
-use super::walk::{Script, Walk};
+use super::walk::{ALLOWANCE, Script, Walk};
 use crate::shell::{Command, Part, Source, Word};
+
+/// Past this much work, nested loops are no longer combined, so that the rest of the line is still read.
+const FOR_COMBINATIONS: usize = ALLOWANCE / 4;
 
 /// What a command finds in one of its walks, of all that a loop changes.
 #[derive(Default)]
@@ -65,6 +68,10 @@ impl Turns {
         self.loops.iter().fold(1, |count, (_, length)| (count * length).min(MOST_WORDS))
     }
 
+    fn has_had_every_value(&self, after: usize) -> bool {
+        self.loops.iter().all(|(_, length)| after >= *length)
+    }
+
     /// The turns of nested loops are all combinations of their values. Every loop moves on in every turn, so that each
     /// value has come up before the limit is reached.
     fn turn(&self, number: usize) -> Turn {
@@ -117,8 +124,8 @@ impl Walk<'_> {
         let (cwd, others) = (self.scopes.folder(scope).to_owned(), self.scopes.other_folders(scope).to_vec());
         let (mut visited, mut assigned, mut printed) = (Vec::new(), Vec::new(), Vec::new());
         for number in 0..turns.count() {
-            if self.is_spent() {
-                return;
+            if self.is_spent() || (turns.has_had_every_value(number) && self.work > FOR_COMBINATIONS) {
+                break;
             }
             if self.scopes.folder(scope) != cwd {
                 visited.push(self.scopes.folder(scope).to_owned());
