@@ -4,13 +4,15 @@ use super::expand::{Field, LONGEST_VALUE, MOST_WORDS, home};
 use super::invocation::Invocation;
 use super::path::{LONGEST_PATH, UNKNOWN, is_absolute, resolve};
 use super::scopes::{ARGUMENTS, EXPORTS_ALL, OTHER_FOLDERS, Scopes};
+use super::surroundings::Input;
 use super::touch::Disk;
-use crate::shell::{Dialect, split_assignment};
+use crate::shell::{Dialect, is_name, split_assignment};
 
 /// Their operands are assignments, in which nothing is split into words.
 pub const DECLARATIONS: [&str; 5] = ["export", "declare", "local", "readonly", "typeset"];
 const PREVIOUS_FOLDER: &str = "OLDPWD";
 const FOLDER_STACK: &str = "..";
+const BLANKS: &str = " \t";
 
 /// Gives the names and values that it assigned.
 pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mut Scopes) -> Vec<(String, String)> {
@@ -48,19 +50,19 @@ pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mu
                 (if is_local { Scopes::declare } else { Scopes::set })(scopes, scope, name, values, exports);
             }
         }
-        program @ ("read" | "mapfile" | "readarray" | "unset") => {
-            let input = &invocation.surroundings.input;
-            let lines = input
-                .text
-                .as_deref()
-                .filter(|_| arguments.texts(&arguments.operands).filter(|it| !it.is_empty()).count() == 1)
-                .unwrap_or_default()
-                .lines();
-            let lines = lines.take(MOST_WORDS).filter(|line| line.len() <= LONGEST_VALUE).map(str::to_owned);
-            let values = if program == "unset" { vec![String::new()] } else { lines.collect() };
+        "read" | "mapfile" | "readarray" => {
+            let names: Vec<_> = operands.filter(|name| !name.is_empty()).take(MOST_WORDS).collect();
+            let separators = scopes.get(scope, "IFS").and_then(<[String]>::first).map_or(BLANKS, String::as_str);
+            let columns = columns(&invocation.surroundings.input, &names, separators);
+            for (name, values) in names.iter().zip(columns) {
+                assigned.push((name.to_string(), String::new()));
+                scopes.set(scope, name, values, false).leader = Some(names[0].to_owned());
+            }
+        }
+        "unset" => {
             for name in operands.take(MOST_WORDS) {
                 assigned.push((name.to_owned(), String::new()));
-                scopes.set(scope, name, values.clone(), false);
+                scopes.set(scope, name, vec![String::new()], false);
             }
         }
         "shift" => {
@@ -79,6 +81,25 @@ pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mu
         _ => {}
     }
     assigned
+}
+
+/// For each name, its part of each line that `read` gets. The last name gets the rest.
+fn columns(input: &Input, names: &[&str], separators: &str) -> Vec<Vec<String>> {
+    // A word that is no name is an option's value, and a listing's lines are not known well enough to be split.
+    let is_followed = names.iter().all(|name| is_name(name)) && (names.len() == 1 || !input.listed);
+    let lines = input.text.as_deref().filter(|_| is_followed).unwrap_or_default().lines();
+    let is_separator = |letter| separators.contains(letter);
+    let mut columns = vec![Vec::new(); names.len()];
+    for mut rest in lines.take(MOST_WORDS).filter(|line| line.len() <= LONGEST_VALUE) {
+        for (index, column) in columns.iter_mut().enumerate() {
+            rest = rest.trim_start_matches(|letter| is_separator(letter) && BLANKS.contains(letter));
+            let (part, after) = rest.split_once(is_separator).filter(|_| index + 1 < names.len()).unwrap_or((rest, ""));
+            // A missing part may come of a `printf` whose format is not followed.
+            column.push(if part.is_empty() && index > 0 { UNKNOWN } else { part }.to_owned());
+            rest = after;
+        }
+    }
+    columns
 }
 
 fn change_folder(program: &str, operand: Option<&str>, scope: usize, disk: &Disk, scopes: &mut Scopes) {

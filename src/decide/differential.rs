@@ -23,6 +23,10 @@ fn lines() -> impl Strategy<Value = String> {
         "export B=3",
         "export B=$A",
         "A=",
+        "A=1; A+=' 0'",
+        "C=(p); C+=(q 'r s'); show \"${C[@]}\"",
+        "IFS=: read C D <<< 'p q:r:s'; show \"$C\" $D",
+        "bash -c 'show $0' name",
         "HOME=$ROOT/b",
         "cd $ROOT/a",
         "cd $ROOT/b",
@@ -100,6 +104,7 @@ fn loops() -> impl Strategy<Value = String> {
         "f=@; show $f",
         "echo @ | while read C; do show $C; done; show %",
         "read C <<< @; show $C %",
+        "echo @ % | while read C D; do show $D $C; done",
         "bash -c \"show @ %\"",
     ]);
     (lists.clone(), lists, bodies, words.clone(), words).prop_map(|(outer, inner, body, first, second)| {

@@ -115,7 +115,7 @@ impl Expander<'_> {
         match part {
             Part::Variable { name, .. } if name != ARGUMENTS => {
                 let is_a_glob = |values: &[String]| values.iter().any(|value| value.contains('*'));
-                self.turn.variable(name).is_some() || self.scopes.get(self.scope, name).is_some_and(is_a_glob)
+                self.turn.changes(name) || self.scopes.get(self.scope, name).is_some_and(is_a_glob)
             }
             Part::Substitution { commands, .. } => self.turn.output_of(commands).is_some(),
             _ => false,

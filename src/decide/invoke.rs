@@ -5,7 +5,7 @@ use super::expand::{Field, MOST_WORDS};
 use super::invocation::{Invocation, is_harmless};
 use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
-use super::scopes::{ARGUMENTS, Kind, OTHER_FOLDERS};
+use super::scopes::{ARGUMENTS, Kind, OTHER_FOLDERS, SCRIPT};
 use super::surroundings::{Input, Surroundings};
 use super::walk::{COMMAND_COST, OPTION_COST, Unread, Walk, cost, path_cost};
 use super::wrapped::{Wrapped, unwrap};
@@ -146,6 +146,9 @@ impl<'t> Walk<'t> {
         }
         if let Some(arguments) = wrapped.arguments {
             self.scopes.declare(inner.scope, ARGUMENTS, arguments, false);
+        }
+        if let Some(name) = wrapped.script_name {
+            self.scopes.declare(inner.scope, SCRIPT, vec![name], false);
         }
         inner.dialect = wrapper.dialect;
         for text in wrapped.scripts {

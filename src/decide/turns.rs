@@ -1,10 +1,11 @@
 //! A command in a loop is walked once for each value that reaches it, by a variable, a substitution or a pipe.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::expand::MOST_WORDS;
 use super::path::UNKNOWN;
-use super::scopes::{ARGUMENTS, OTHER_FOLDERS};
+use super::scopes::{ARGUMENTS, OTHER_FOLDERS, Variable};
 use super::surroundings::Input;
 use super::walk::{ALLOWANCE, Script, Walk};
 use crate::shell::{Command, Part, Source, Word};
@@ -17,6 +18,8 @@ const FOR_COMBINATIONS: usize = ALLOWANCE / 4;
 pub struct Turn {
     pub is_later: bool,
     variables: Vec<(String, String)>,
+    /// The values that the command's other variables had before its first turn, which may have assigned to them.
+    constants: Vec<(String, String)>,
     /// Each with the index of the command that has printed it.
     outputs: Vec<(usize, Input)>,
 }
@@ -33,6 +36,7 @@ pub struct Series<T> {
 #[derive(Default)]
 struct Turns {
     variables: Vec<(String, Series<String>)>,
+    constants: Vec<(String, String)>,
     outputs: Vec<(usize, Series<Input>)>,
     /// Each leader with its number of values, the longest first.
     loops: Vec<(String, usize)>,
@@ -46,7 +50,11 @@ struct Assigned {
 
 impl Turn {
     pub fn variable(&self, wanted: &str) -> Option<&str> {
-        self.variables.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str())
+        self.variables.iter().chain(&self.constants).find(|(name, _)| name == wanted).map(|(_, value)| value.as_str())
+    }
+
+    pub fn changes(&self, wanted: &str) -> bool {
+        self.variables.iter().any(|(name, _)| name == wanted)
     }
 
     /// What a substitution, or the earlier stages of a pipeline, have printed.
@@ -83,7 +91,8 @@ impl Turns {
         }
         let variables = self.variables.iter().filter_map(|(name, it)| Some((name.clone(), it.value_at(&positions)?)));
         let outputs = self.outputs.iter().filter_map(|(command, it)| Some((*command, it.value_at(&positions)?)));
-        Turn { is_later: number > 0, variables: variables.collect(), outputs: outputs.collect() }
+        let constants = self.constants.clone();
+        Turn { is_later: number > 0, variables: variables.collect(), constants, outputs: outputs.collect() }
     }
 
     /// For a series that the command with this index makes. Combinations are a loop of their own.
@@ -98,6 +107,20 @@ impl Turns {
         if !self.loops.iter().any(|(known, _)| known == leader) {
             let place = self.loops.partition_point(|(_, other)| *other >= length);
             self.loops.insert(place, (leader.to_owned(), length));
+        }
+    }
+
+    fn add_variable(&mut self, name: &str, variable: &Variable) {
+        match variable.values.as_slice() {
+            [] => {}
+            [only] if self.constants.len() < MOST_WORDS => self.constants.push((name.to_owned(), only.clone())),
+            [_] => {}
+            _ if self.variables.len() == MOST_WORDS || self.variables.iter().any(|(known, _)| known == name) => {}
+            values => {
+                let leader = variable.leader.as_deref().unwrap_or(name).to_owned();
+                self.add_loop(&leader, values.len());
+                self.variables.push((name.to_owned(), Series { leader, values: values.to_vec() }));
+            }
         }
     }
 
@@ -129,11 +152,13 @@ impl Walk<'_> {
             }
             if self.scopes.folder(scope) != cwd {
                 visited.push(self.scopes.folder(scope).to_owned());
+                let room = MOST_WORDS.saturating_sub(visited.len());
+                visited.extend(self.scopes.other_folders(scope).iter().take(room).cloned());
                 self.scopes.change_folder(scope, cwd.clone());
                 self.scopes.set(scope, OTHER_FOLDERS, others.clone(), true);
             }
             let (turn, first, first_assignment) = (turns.turn(number), self.invocations.len(), self.assigned.len());
-            self.work += turn.variables.iter().map(|(_, value)| value.len()).sum::<usize>();
+            self.work += turn.variables.iter().chain(&turn.constants).map(|(_, value)| value.len()).sum::<usize>();
             self.command(index, script, scope, &turn);
             printed.push(self.output_of_turn(command, first));
             self.gather(&mut assigned, first_assignment, scope);
@@ -145,8 +170,13 @@ impl Walk<'_> {
         let leader = turns.leader(index);
         for Assigned { name, by_turn } in assigned {
             if by_turn.iter().any(|values| *values != by_turn[0]) {
-                let values: Vec<_> = by_turn.into_iter().flatten().take(MOST_WORDS).collect();
-                let is_in_step = values.len() == turns.count();
+                let is_in_step = by_turn.len() == turns.count() && by_turn.iter().all(|values| values.len() == 1);
+                let mut values = by_turn.concat();
+                if !is_in_step {
+                    let mut seen = HashSet::new();
+                    values.retain(|value| seen.insert(value.clone()));
+                    values.truncate(MOST_WORDS);
+                }
                 self.scopes.set(scope, &name, values, false).leader = is_in_step.then(|| leader.clone());
             }
         }
@@ -163,13 +193,9 @@ impl Walk<'_> {
         for part in words_of(index, script).flat_map(|word| &word.parts) {
             match part {
                 Part::Substitution { commands, .. } => turns.add_output(script, commands),
-                Part::Variable { name, .. } if name != ARGUMENTS && turns.variables.len() < MOST_WORDS => {
-                    if let Some(variable) = self.scopes.find(scope, name).filter(|it| it.values.len() > 1)
-                        && !turns.variables.iter().any(|(known, _)| known == name)
-                    {
-                        let leader = variable.leader.as_ref().unwrap_or(name).clone();
-                        turns.add_loop(&leader, variable.values.len());
-                        turns.variables.push((name.clone(), Series { leader, values: variable.values.clone() }));
+                Part::Variable { name, .. } if name != ARGUMENTS => {
+                    if let Some(variable) = self.scopes.find(scope, name) {
+                        turns.add_variable(name, variable);
                     }
                 }
                 _ => {}

@@ -30,6 +30,8 @@ pub struct Wrapped {
     pub first_operand: Option<String>,
     /// The positional parameters of a shell's script.
     pub arguments: Option<Vec<String>>,
+    /// The `$0` of a script that is given as text.
+    pub script_name: Option<String>,
     /// The index of the word that names the file that a shell runs.
     pub file: Option<usize>,
     /// The index of the first word that is not the wrapper's own.
@@ -93,6 +95,7 @@ pub fn unwrap(wrapper: &Wrapper, fields: &[Field], matched: Matched) -> Option<W
         _ if has(&wrapper.via) => wrapped.commands.push(rest.to_vec()),
         Runs::Shell if has(&wrapper.script) => {
             wrapped.add_script(wrapper, rest.get(..1).unwrap_or_default());
+            wrapped.script_name = rest.get(1).map(|field| field.text.clone());
             wrapped.arguments = Some(rest.iter().skip(2).map(|field| field.text.clone()).collect());
         }
         Runs::Code if has(&wrapper.script) => {}

@@ -150,6 +150,11 @@ fn what_any_turn_of_a_loop_destroys_comes_back() {
         "for f in src/cart.py data/link; do rm -r $(dirname $f); done",
         "for f in notes.md .env; do export g=$f; rm $g; done",
         "for f in notes.md .env; do xargs rm <<< $f; done",
+        "for f in cart.py tax.py; do p=src; p=$p/$f; rm $p; done",
+        "for d in data src; do (cd $d; for s in deep .; do (cd $s && rm -f ./*.csv); done); done",
+        "all=(); for f in no{1..40} notes.md .env; do all+=($f); done; rm -f ${all[*]}",
+        "while read -r from to; do cp $from $to; done <<E\nREADME.md notes.md\nrun.sh  .env\nE",
+        "find src -name '*.py' -exec sh -c 'rm \"$0\"' {} \\;",
         "for f in old/notes.md old/run.sh; do echo new > ${f##*/}; done",
     ]);
 }

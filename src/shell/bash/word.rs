@@ -17,6 +17,10 @@ impl Word {
         let mut value = self.clone();
         match value.parts.first_mut() {
             Some(Part::Bare(text)) if name == target => *text = text.get(name.len() + 1..)?.to_owned(),
+            Some(Part::Bare(text)) if target.strip_suffix('+') == Some(name) => {
+                *text = text.get(target.len() + 1..)?.to_owned();
+                value.parts.insert(0, Part::variable(name));
+            }
             _ => value.parts = vec![Part::Opaque],
         }
         Some(Assignment { name: name.to_owned(), values: vec![value], splits: false, exports: false })
@@ -53,16 +57,19 @@ impl Cursor<'_> {
         Ok((!word.span.is_empty()).then_some(word))
     }
 
-    /// `NAME=(…)`, if that starts here.
+    /// `NAME=(…)` or `NAME+=(…)`, if that starts here.
     pub fn array(&mut self) -> Parsed<Option<Assignment>> {
         let start = self.at;
         let name = self.name().to_owned();
+        let appends = self.eat("+");
         if !is_name(&name) || !self.sees("=(") {
             self.at = start;
             return Ok(None);
         }
         self.at += 1;
-        Ok(Some(Assignment { name, values: self.nested(Self::group)?, splits: true, exports: false }))
+        let earlier = appends.then(|| Word::of(vec![Part::List(name.clone())]));
+        let values = earlier.into_iter().chain(self.nested(Self::group)?).collect();
+        Ok(Some(Assignment { name, values, splits: true, exports: false }))
     }
 
     /// The words in the `( )` of an array or an extended glob.
@@ -195,7 +202,7 @@ impl Cursor<'_> {
         let rest = if name == "BASH_SOURCE" { rest.trim_start_matches("[0]") } else { rest };
         Ok(match (Form::of(rest), is_outer) {
             _ if name.is_empty() => Part::Opaque,
-            (_, false) if rest == "[@]" => Part::List(name),
+            (_, false) if rest == "[@]" || (rest == "[*]" && !quoted) => Part::List(name),
             (Some(Form::Cut(_)), false) if name == "@" => Part::Opaque,
             (Some(form), false) => Part::Variable { name, quoted, form },
             (Some(_), true) => Part::Outer(name),
