@@ -1,6 +1,6 @@
 //! What a builtin does to the commands after it.
 
-use super::expand::{Field, LONGEST_VALUE, MOST_WORDS, home};
+use super::expand::{Field, LONGEST_VALUE, MOST_VALUES, MOST_WORDS, home};
 use super::invocation::Invocation;
 use super::path::{LONGEST_PATH, UNKNOWN, is_absolute, resolve};
 use super::scopes::{ARGUMENTS, EXPORTS_ALL, OTHER_FOLDERS, Scopes};
@@ -90,7 +90,7 @@ fn columns(input: &Input, names: &[&str], separators: &str) -> Vec<Vec<String>> 
     let lines = input.text.as_deref().filter(|_| is_followed).unwrap_or_default().lines();
     let is_separator = |letter| separators.contains(letter);
     let mut columns = vec![Vec::new(); names.len()];
-    for mut rest in lines.take(MOST_WORDS).filter(|line| line.len() <= LONGEST_VALUE) {
+    for mut rest in lines.take(MOST_VALUES).filter(|line| line.len() <= LONGEST_VALUE) {
         for (index, column) in columns.iter_mut().enumerate() {
             rest = rest.trim_start_matches(|letter| is_separator(letter) && BLANKS.contains(letter));
             let (part, after) = rest.split_once(is_separator).filter(|_| index + 1 < names.len()).unwrap_or((rest, ""));

@@ -10,8 +10,10 @@ use super::surroundings::{Input, SPLIT};
 use super::turns::Turn;
 use crate::shell::{Cut, Dialect, Form, HOME, MAX_LINE, OUTER, Part, Word, expand_braces};
 
-/// A word may become at most this many, and a variable's value may be at most this long.
+/// The bound on what is seldom more than a few, such as the variables of one command.
 pub const MOST_WORDS: usize = 64;
+/// A list has at most this many values, and a command at most this many turns.
+pub const MOST_VALUES: usize = 1000;
 pub const LONGEST_VALUE: usize = 4096;
 
 /// Variables that are taken from our own environment, because they name the folders that rules are about.
@@ -114,7 +116,7 @@ impl Expander<'_> {
     fn varies(&self, part: &Part) -> bool {
         match part {
             Part::Variable { name, .. } if name != ARGUMENTS => {
-                let is_a_glob = |values: &[String]| values.iter().any(|value| value.contains('*'));
+                let is_a_glob = |values: &[String]| values.first().is_some_and(|value| value.contains('*'));
                 self.turn.changes(name) || self.scopes.get(self.scope, name).is_some_and(is_a_glob)
             }
             Part::Substitution { commands, .. } => self.turn.output_of(commands).is_some(),
@@ -156,7 +158,7 @@ impl Expander<'_> {
                         }
                         // Text around it goes with each of its items, as in a loop.
                         _ if word.parts.len() > 1 => {
-                            output.items().into_iter().take(MOST_WORDS).map(Into::into).collect()
+                            output.items().into_iter().take(MOST_VALUES).map(Into::into).collect()
                         }
                         _ => vec![output.items().join(SPLIT)],
                     }
@@ -165,7 +167,7 @@ impl Expander<'_> {
             };
             // A long word is a script or a document, where a second copy would tell nothing new.
             let long = texts.first().is_some_and(|text| text.len() > LONGEST_VALUE) || word.span.len() > LONGEST_VALUE;
-            endings.truncate(if long { 1 } else { (MOST_WORDS / texts.len()).max(1) });
+            endings.truncate(if long || !splits { 1 } else { (MOST_VALUES / texts.len()).max(1) });
             match endings.as_slice() {
                 _ if texts[0].len() * texts.len() > MAX_LINE => break,
                 [] => {}

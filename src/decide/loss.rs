@@ -234,6 +234,11 @@ impl Judged<'_> {
         self.invocations.iter().any(|invocation| !invocation.losses.is_empty())
     }
 
+    /// Whether the command may destroy more than its losses say, because a list was too long to follow to its end.
+    pub fn is_cut_short(&self, command: usize) -> bool {
+        self.cut_short_at.is_some_and(|first| first <= command)
+    }
+
     /// Whether a part of the line may go on after its shell has ended.
     pub fn outlives_its_shell(&self) -> bool {
         self.invocations.iter().any(|invocation| invocation.is_in_the_background)

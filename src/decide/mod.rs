@@ -100,6 +100,7 @@ pub struct Judged<'t> {
     unread: Vec<Unread>,
     assigned: Vec<(String, String)>,
     started: Vec<scripts::Started>,
+    cut_short_at: Option<usize>,
     /// For each invocation, whether a later stage of its pipeline keeps its text from the agent.
     consumed: Vec<bool>,
     /// For each invocation that prints only saved output, where that came from.
@@ -156,7 +157,7 @@ impl<'t> Judged<'t> {
     }
 
     fn new(table: &'t Table, place: &'t Place, text: &'t str, line: Option<Rc<Line>>, walk: Walk<'t>) -> Self {
-        let Walk { invocations, unread, assigned, started, .. } = walk;
+        let Walk { invocations, unread, assigned, started, cut_short_at, .. } = walk;
         let subjects = (0..invocations.len()).map(|index| Subject { table, place, all: &invocations, index });
         let met = subjects.map(|subject| Met::of(table, subject)).collect();
         let consumed = exact::consumed(&invocations);
@@ -171,6 +172,7 @@ impl<'t> Judged<'t> {
             unread,
             assigned,
             started,
+            cut_short_at,
             consumed,
             read_back,
             has_ended: false,

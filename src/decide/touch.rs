@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::code::first_arguments;
-use super::expand::MOST_WORDS;
+use super::expand::{MOST_VALUES, MOST_WORDS};
 use super::path::{LONGEST_PATH, UNKNOWN, below, from_home, has_drive, is_absolute, is_everything, resolve};
 use super::place::{Entry, Place};
 use super::surroundings::Surroundings;
@@ -218,8 +218,10 @@ impl<'p> Disk<'p> {
         {
             return vec![Typed { path: target.to_owned(), operation, source: None, may_be_a_branch: false }];
         }
+        let keeps_paths = operation.whole_paths.as_ref().is_some_and(|glob| arguments.has(glob, matched));
         let is_a_folder = named.is_some()
             || sources.len() > 1
+            || keeps_paths
             || operation.does == Some(Act::Mirror)
             || target.ends_with(':')
             || names_a_folder(target)
@@ -230,11 +232,12 @@ impl<'p> Disk<'p> {
             let name = source.rsplit(['/', ':']).next().filter(|name| *name != "..").unwrap_or_default();
             // What `dir/*` brings lands beside the rest, whatever the tool does inside each folder.
             let name = if is_everything(name) { UNKNOWN } else { name };
+            let folders = if keeps_paths { folders_to_copy(source) } else { "" };
             let joint = if target.ends_with([':', '/']) { "" } else { "/" };
-            let path = if is_a_folder { format!("{target}{joint}{name}") } else { target.to_owned() };
+            let path = if is_a_folder { format!("{target}{joint}{folders}{name}") } else { target.to_owned() };
             Typed { path, operation, source: Some(source.to_owned()), may_be_a_branch: false }
         };
-        sources.iter().take(MOST_WORDS * 4).map(destination).collect()
+        sources.iter().take(MOST_VALUES).map(destination).collect()
     }
 
     /// Adds what the path comes to, and keeps track of what the line makes.
@@ -327,6 +330,13 @@ fn is_a_pattern(typed: &str) -> bool {
 fn names_a_folder(typed: &str) -> bool {
     let last = typed.rsplit('/').next().unwrap_or_default();
     matches!(last, "" | "." | "..") || is_everything(last)
+}
+
+/// The folders of a source that are made again below the destination. A `/./` in it marks where they start.
+fn folders_to_copy(source: &str) -> &str {
+    let path = source.split_once(':').map_or(source, |(_, path)| path);
+    let path = path.split_once("/./").map_or(path, |(_, marked)| marked).trim_start_matches('/');
+    path.rfind('/').map_or("", |slash| &path[..=slash])
 }
 
 /// A clone that is given no folder is named after its source.

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::expand::MOST_WORDS;
+use super::expand::{MOST_VALUES, MOST_WORDS};
 use super::path::UNKNOWN;
 use super::scopes::{ARGUMENTS, OTHER_FOLDERS, Variable};
 use super::surroundings::Input;
 use super::walk::{ALLOWANCE, Script, Walk};
 use crate::shell::{Command, Part, Source, Word};
 
-/// Past this much work, nested loops are no longer combined, so that the rest of the line is still read.
-const FOR_COMBINATIONS: usize = ALLOWANCE / 4;
+/// Past this much work a command gets only its first turns, so that the line's end is reached.
+const FOR_LONG_LOOPS: usize = ALLOWANCE / 4;
 
 /// What a command finds in one of its walks, of all that a loop changes.
 #[derive(Default)]
@@ -40,6 +40,8 @@ struct Turns {
     outputs: Vec<(usize, Series<Input>)>,
     /// Each leader with its number of values, the longest first.
     loops: Vec<(String, usize)>,
+    /// It spreads out an array whose end was not kept.
+    has_a_cut_list: bool,
 }
 
 /// What a command has left in a variable, in each of its turns.
@@ -73,11 +75,12 @@ impl<T: Clone> Series<T> {
 
 impl Turns {
     fn count(&self) -> usize {
-        self.loops.iter().fold(1, |count, (_, length)| (count * length).min(MOST_WORDS))
+        self.loops.iter().fold(1, |count, (_, length)| (count * length).min(MOST_VALUES))
     }
 
-    fn has_had_every_value(&self, after: usize) -> bool {
-        self.loops.iter().all(|(_, length)| after >= *length)
+    /// The turns that are walked however long the line is: one for each value of a short loop.
+    fn fewest(&self) -> usize {
+        self.loops.first().map_or(1, |(_, length)| MOST_WORDS.min(*length))
     }
 
     /// The turns of nested loops are all combinations of their values. Every loop moves on in every turn, so that each
@@ -141,13 +144,18 @@ impl Walk<'_> {
         let command = &script.line.commands[index];
         let scope = script.enter(command.scope, &mut self.scopes);
         let turns = self.turns(index, script, scope);
+        let start = self.invocations.len();
+        if turns.has_a_cut_list || turns.count() == MOST_VALUES {
+            self.cut_short_at.get_or_insert(start);
+        }
         if turns.count() == 1 {
             return self.command(index, script, scope, &Turn::default());
         }
         let (cwd, others) = (self.scopes.folder(scope).to_owned(), self.scopes.other_folders(scope).to_vec());
         let (mut visited, mut assigned, mut printed) = (Vec::new(), Vec::new(), Vec::new());
         for number in 0..turns.count() {
-            if self.is_spent() || (turns.has_had_every_value(number) && self.work > FOR_COMBINATIONS) {
+            if self.is_spent() || (number >= turns.fewest() && self.work > FOR_LONG_LOOPS) {
+                self.cut_short_at.get_or_insert(start);
                 break;
             }
             if self.scopes.folder(scope) != cwd {
@@ -175,7 +183,7 @@ impl Walk<'_> {
                 if !is_in_step {
                     let mut seen = HashSet::new();
                     values.retain(|value| seen.insert(value.clone()));
-                    values.truncate(MOST_WORDS);
+                    values.truncate(MOST_VALUES);
                 }
                 self.scopes.set(scope, &name, values, false).leader = is_in_step.then(|| leader.clone());
             }
@@ -193,6 +201,9 @@ impl Walk<'_> {
         for part in words_of(index, script).flat_map(|word| &word.parts) {
             match part {
                 Part::Substitution { commands, .. } => turns.add_output(script, commands),
+                Part::List(name) => {
+                    turns.has_a_cut_list |= self.scopes.get(scope, name).is_some_and(|all| all.len() == MOST_VALUES);
+                }
                 Part::Variable { name, .. } if name != ARGUMENTS => {
                     if let Some(variable) = self.scopes.find(scope, name) {
                         turns.add_variable(name, variable);

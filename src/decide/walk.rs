@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::binding::{in_order, readings};
 use super::branches::Course;
 use super::builtins::DECLARATIONS;
-use super::expand::{Expander, Field, LONGEST_VALUE, MOST_WORDS, Substituted};
+use super::expand::{Expander, Field, LONGEST_VALUE, MOST_VALUES, MOST_WORDS, Substituted};
 use super::invocation::{Invocation, Redirect};
 use super::loss::Loss;
 use super::path::{UNKNOWN, resolve};
@@ -50,6 +50,8 @@ pub struct Walk<'t> {
     /// It works out new names from a glob as if that were one name. The result fits too much, so only undo uses it.
     pub is_guessing: bool,
     pub work: usize,
+    /// The first invocation of a command that has more turns or values than were followed.
+    pub cut_short_at: Option<usize>,
     /// How many more paths may be tried in the other folders that the shell may be in.
     pub guesses_left: usize,
     /// The line itself, as against a script in one of its strings.
@@ -107,6 +109,7 @@ impl<'t> Walk<'t> {
             is_in_a_file: false,
             is_guessing: false,
             work: 0,
+            cut_short_at: None,
             guesses_left: MOST_GUESSES,
             line: None,
             functions,
@@ -385,7 +388,7 @@ impl<'t> Walk<'t> {
             let is_doubtful =
                 |text: &str| is_passed_over || (self.is_in_a_file && text.is_empty()) || text.len() > LONGEST_VALUE;
             let value = |field: Field| if is_doubtful(&field.text) { UNKNOWN.to_owned() } else { field.text };
-            let values: Vec<_> = fields.into_iter().take(MOST_WORDS).map(value).collect();
+            let values: Vec<_> = fields.into_iter().take(MOST_VALUES).map(value).collect();
             self.assigned.push((assignment.name.clone(), values.first().cloned().unwrap_or_default()));
             let assign = if is_passing { Scopes::declare } else { Scopes::set };
             assign(&mut self.scopes, scope, &assignment.name, values, is_passing || assignment.exports);

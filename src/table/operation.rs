@@ -30,6 +30,8 @@ pub struct Operation {
     /// A source that ends in a slash stands for what is in it.
     #[serde(default)]
     pub slash_means_content: bool,
+    /// For `destination`: options with which a source lands under its whole path, not under its last name.
+    pub whole_paths: Option<Glob>,
     /// For `list`: options whose value the listed names fit, and other arguments with which only some are listed.
     pub names: Option<Glob>,
     pub narrows: Option<Glob>,

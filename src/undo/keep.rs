@@ -87,6 +87,11 @@ impl Keeping {
                 lost.entry((loss.reading, loss.command)).or_default().push(loss.path.clone());
             }
         }
+        let is_at_risk = |loss: &&Stake| loss.certainty != Certainty::Guess && !context.place.is_temporary(&loss.path);
+        for loss in stakes.iter().filter(|loss| readings[loss.reading].is_cut_short(loss.command)).filter(is_at_risk) {
+            keeping.shortfall.get_or_insert_with(|| "Its list or loop is too long to follow to the end.".to_owned());
+            lost.entry((loss.reading, loss.command)).or_default().push(loss.path.clone());
+        }
         for ((reading, command), paths) in lost {
             readings[reading].learn(command, Act::Lose, &paths);
         }

@@ -137,6 +137,42 @@ fn deleted_files_come_back_however_the_line_names_them() {
     ]);
 }
 
+fn absent_names(count: usize) -> String {
+    (0..count).map(|number| format!("no{number}")).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_end_of_a_long_list_comes_back() {
+    let (many, few) = (absent_names(300), absent_names(11));
+    all_come_back(&[
+        &format!("for f in {many} notes.md; do rm -f $f; done"),
+        &format!("all=({many} notes.md); rm -f \"${{all[@]}}\""),
+        &format!("while read f; do rm -f $f; done <<E\n{}\nnotes.md\nE", many.replace(' ', "\n")),
+        &format!("for d in src {few}; do for f in {few} tax.py; do rm -f $d/$f; done; done"),
+        &format!("rm -f {{{},notes.md}}", absent_names(100).replace(' ', ",")),
+    ]);
+}
+
+#[test]
+fn a_list_too_long_to_follow_is_asked_about_if_it_destroys() {
+    let (sandbox, names) = (project(), absent_names(1200));
+    for line in [format!("for f in {names}; do g=$f.md; rm -f $g; done"), format!("a=({names}); rm -f ${{a[@]}}")] {
+        let reason = hook_sees(&sandbox, &line).unwrap();
+        assert!(reason.contains("`too-large-to-undo`") && reason.contains("too long to follow"), "{reason}");
+    }
+    assert_eq!(hook_sees(&sandbox, &format!("rm notes.md; for f in {names}; do echo $f; done")), None);
+    assert_eq!(hook_sees(&sandbox, &format!("for f in {names}; do echo $f > /tmp/$f; done")), None);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_a_copy_with_its_folders_overwrites_comes_back() {
+    all_come_back(&[
+        "cd data; mkdir src; echo new > src/cart.py; cp --parents src/cart.py ..",
+        "cd data; cp --parents -t .. src/*",
+    ]);
+}
+
 #[test]
 fn what_any_turn_of_a_loop_destroys_comes_back() {
     all_come_back(&[
