@@ -52,7 +52,7 @@ pub fn apply(invocation: &Invocation, fields: &[Field], disk: &Disk, scopes: &mu
         }
         "read" | "mapfile" | "readarray" => {
             let names: Vec<_> = operands.filter(|name| !name.is_empty()).take(MOST_WORDS).collect();
-            let separators = scopes.get(scope, "IFS").and_then(<[String]>::first).map_or(BLANKS, String::as_str);
+            let separators = scopes.first(scope, "IFS").unwrap_or(BLANKS);
             let columns = columns(&invocation.surroundings.input, &names, separators);
             for (name, values) in names.iter().zip(columns) {
                 assigned.push((name.to_string(), String::new()));
@@ -107,7 +107,7 @@ fn change_folder(program: &str, operand: Option<&str>, scope: usize, disk: &Disk
     let mut stack = scopes.get(scope, FOLDER_STACK).unwrap_or_default().to_vec();
     let there = match (program, operand) {
         ("cd", None) => Some(home(disk.place, scopes, scope).to_owned()),
-        ("cd", Some("-")) => scopes.get(scope, PREVIOUS_FOLDER).and_then(|values| values.first().cloned()),
+        ("cd", Some("-")) => scopes.first(scope, PREVIOUS_FOLDER).map(str::to_owned),
         ("popd", _) | (_, None) => stack.pop(),
         (_, Some(folder)) => Some(folder.to_owned()),
     };

@@ -116,8 +116,7 @@ impl Expander<'_> {
     fn varies(&self, part: &Part) -> bool {
         match part {
             Part::Variable { name, .. } if name != ARGUMENTS => {
-                let is_a_glob = |values: &[String]| values.first().is_some_and(|value| value.contains('*'));
-                self.turn.changes(name) || self.scopes.get(self.scope, name).is_some_and(is_a_glob)
+                self.turn.changes(name) || self.scopes.first(self.scope, name).is_some_and(|it| it.contains('*'))
             }
             Part::Substitution { commands, .. } => self.turn.output_of(commands).is_some(),
             _ => false,
@@ -223,9 +222,7 @@ impl Expander<'_> {
     /// `None` if the line does not set it.
     fn variable(&self, name: &str) -> Option<String> {
         if name == "0" {
-            return Some(
-                self.scopes.get(self.scope, SCRIPT).and_then(<[String]>::first).map_or(UNKNOWN, String::as_str).into(),
-            );
+            return Some(self.scopes.first(self.scope, SCRIPT).unwrap_or(UNKNOWN).into());
         } else if let Ok(position) = name.parse::<usize>() {
             return Some(self.argument(position).unwrap_or(UNKNOWN).to_owned());
         } else if let Some(value) = self.turn.variable(name) {

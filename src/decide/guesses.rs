@@ -7,14 +7,13 @@ use std::collections::HashMap;
 
 use super::invocation::Invocation;
 use super::loss::Loss;
-use super::path::UNKNOWN;
-use super::selection::is_unknown;
+use super::selection::{is_unknown, without_filter};
 use super::surroundings::ALL_BELOW;
 use super::walk::Walk;
 
 /// The text from which a new name may be cut. `None` if the line does not tell what would come of that.
 pub fn as_one_name(value: &str, is_guessing: bool) -> Option<String> {
-    let listing = value.strip_suffix(UNKNOWN).and_then(|rest| rest.strip_suffix('/')).unwrap_or(value);
+    let listing = without_filter(value);
     let name = if listing.ends_with(ALL_BELOW) { format!("{listing}/*") } else { value.to_owned() };
     (!is_unknown(&name) && (is_guessing || !name.contains('*'))).then_some(name)
 }

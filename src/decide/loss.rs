@@ -7,7 +7,7 @@ use super::conditions::Subject;
 use super::handling::Met;
 use super::invocation::Invocation;
 use super::path::{UNKNOWN, is_absolute};
-use super::selection::{Selection, is_unknown};
+use super::selection::{Selection, is_unknown, without_filter};
 use super::surroundings::{ALL_BELOW, Surroundings};
 use super::touch::{Touch, Typed};
 use crate::shell::Dialect;
@@ -200,8 +200,7 @@ fn files(typed: &Typed, fate: Fate, at: &Surroundings) -> Option<Taken> {
 
 /// A word as git is to be given it. A listing stands for its whole folder.
 fn pathspec(typed: &str) -> Option<String> {
-    let whole = typed.strip_suffix(UNKNOWN).and_then(|rest| rest.strip_suffix('/')).unwrap_or(typed);
-    let known = whole.strip_suffix(ALL_BELOW).unwrap_or(typed);
+    let known = without_filter(typed).strip_suffix(ALL_BELOW).unwrap_or(typed);
     // In a pathspec one star crosses folders.
     (!is_unknown(known) && !known.is_empty()).then(|| known.replace("/**/", "/*"))
 }

@@ -90,6 +90,11 @@ impl Scopes {
         self.find(scope, name).map(|variable| variable.values.as_slice())
     }
 
+    /// A variable's value, or the first of several.
+    pub fn first(&self, scope: usize, name: &str) -> Option<&str> {
+        self.get(scope, name)?.first().map(String::as_str)
+    }
+
     /// What a program that starts in this scope has in its environment.
     pub fn exported(&self, scope: usize, name: &str) -> Option<&[String]> {
         self.find(scope, name).filter(|variable| variable.exported).map(|variable| variable.values.as_slice())
@@ -111,7 +116,7 @@ impl Scopes {
     }
 
     pub fn folder(&self, scope: usize) -> &str {
-        self.get(scope, FOLDER).and_then(<[String]>::first).map_or(UNKNOWN, String::as_str)
+        self.first(scope, FOLDER).unwrap_or(UNKNOWN)
     }
 
     pub fn other_folders(&self, scope: usize) -> &[String] {

@@ -29,9 +29,7 @@ pub enum Step {
 impl Selection {
     /// `None` if only running the line would tell the paths.
     pub fn of(typed: &str, at: &Surroundings) -> Option<Self> {
-        let narrowed = typed.strip_suffix(UNKNOWN).and_then(|rest| rest.strip_suffix('/'));
-        let narrowed = narrowed.filter(|listing| listing.ends_with(ALL_BELOW));
-        let known = narrowed.unwrap_or(typed);
+        let known = without_filter(typed);
         if is_unknown(known) || (!is_absolute(known) && is_unknown(&at.cwd)) {
             return None;
         }
@@ -42,7 +40,7 @@ impl Selection {
         Some(Self {
             start,
             steps: rest.split('/').filter(|name| !name.is_empty()).map(Step::of).collect(),
-            is_narrowed: narrowed.is_some(),
+            is_narrowed: known != typed,
             is_entered: known.ends_with('/') || known.ends_with("/."),
         })
     }
@@ -58,6 +56,12 @@ const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
 /// Whether expansion has left a value in the text that the line does not tell.
 pub fn is_unknown(text: &str) -> bool {
     text.contains(UNKNOWN) || text.contains("${")
+}
+
+/// The whole listing of which a filter has left some paths. Any other text comes back as it is.
+pub fn without_filter(typed: &str) -> &str {
+    let listing = typed.strip_suffix(UNKNOWN).and_then(|rest| rest.strip_suffix('/'));
+    listing.filter(|listing| listing.ends_with(ALL_BELOW)).unwrap_or(typed)
 }
 
 impl Step {

@@ -14,12 +14,14 @@ impl Word {
     pub(super) fn assignment(&self, line: &str) -> Option<Assignment> {
         let (target, _) = self.source(line).split_once('=')?;
         let name = target.trim_end_matches('+').split('[').next().filter(|name| is_name(name))?;
+        let appends = target.strip_suffix('+') == Some(name);
         let mut value = self.clone();
         match value.parts.first_mut() {
-            Some(Part::Bare(text)) if name == target => *text = text.get(name.len() + 1..)?.to_owned(),
-            Some(Part::Bare(text)) if target.strip_suffix('+') == Some(name) => {
+            Some(Part::Bare(text)) if name == target || appends => {
                 *text = text.get(target.len() + 1..)?.to_owned();
-                value.parts.insert(0, Part::variable(name));
+                if appends {
+                    value.parts.insert(0, Part::variable(name));
+                }
             }
             _ => value.parts = vec![Part::Opaque],
         }
